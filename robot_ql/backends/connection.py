@@ -11,7 +11,8 @@ from firmware_bridge.drivers.with_lidar import WithLidar
 from firmware_bridge.host import THIS_COMPUTER, Host
 from firmware_bridge.lidars import LIDARS, open_lidar
 from robot_ql.errors import InputError, suggest
-from robot_ql.floorplan.robot_file import Lidar, RobotSpec, Sonars
+from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.floorplan.sensors import Lidar, Sonars
 
 OWN_DRIVER = "robot-ql"
 LONGEST_ROLL = 0.3

@@ -22,7 +22,7 @@ from robot_ql.hardware.interrupts import interruptible, uninterrupted
 from robot_ql.hardware.live_trace import live_trace
 from robot_ql.hardware.logbook import Logbook, at_tables_speed
 from robot_ql.hardware.rehearsal import rehearse
-from robot_ql.runtime.docking import recharge
+from robot_ql.runtime.charging import recharge
 from robot_ql.runtime.episode import describe
 from robot_ql.runtime.pilot import Pilot, Tick, find_start
 from robot_ql.runtime.rollout import RECHARGING, Remark

@@ -16,9 +16,10 @@ class Gauge:
         self._readings, self._trend = 0, 0.0
         self.charge = 1.0
         """From 0 to 1. It stays at 1 on a robot that cannot measure its battery."""
-        self.update(first)
+        self.update(first, (0.0, 0.0))
 
-    def update(self, reading: Reading) -> None:
+    def update(self, reading: Reading, command: tuple[float, float]) -> None:
+        """`command` is the rad/s that the wheels were given for this tick."""
         if math.isnan(reading.volts):
             return
         self._readings += 1

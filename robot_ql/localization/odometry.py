@@ -6,7 +6,8 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.compiled import kernel
-from robot_ql.floorplan.robot_file import Lidar, RobotSpec
+from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.floorplan.sensors import Lidar
 from robot_ql.geometry import Pose, wrap
 
 

@@ -14,7 +14,6 @@ _APPROACH_SPEED, _CREEP_SPEED, _CREEP_FROM = 0.14, 0.05, 0.1
 _STEERING_GAIN, _STEERING_REACH = 2.5, 0.14
 _OVERSHOOT, _APPROACH_SECONDS = 0.12, 20
 _UNDOCK_METRES = 0.2
-_FULL, _LONGEST_CHARGE_SECONDS = 0.99, 12 * 3600
 
 
 def dock(pilot: Pilot, room: int) -> int:
@@ -38,15 +37,6 @@ def undock(pilot: Pilot) -> None:
     charger, pose = pilot.plan.charger, pilot.pose
     if charger and math.dist(pose.point, charger.point) < 0.15 and abs(wrap(pose.heading - charger.heading)) < 1:
         pilot.reverse(_UNDOCK_METRES)
-
-
-def recharge(pilot: Pilot) -> bool:
-    """Wait on the dock for a full battery, and tell whether it came."""
-    deadline = pilot.time + _LONGEST_CHARGE_SECONDS
-    while pilot.gauge.charge < _FULL and pilot.reading.charging and pilot.time < deadline:
-        pilot.wait(5)
-    pilot.wait(20)
-    return pilot.gauge.charge > 0.9 * _FULL
 
 
 def _approach(pilot: Pilot, target: Pose) -> bool:

@@ -113,7 +113,7 @@ class Pilot:
         self.reading = reading = self._robot.step(*command)
         localizer.update(reading, trusting)
         self._safety.observe(reading.pings, reading.scan, localizer.pose)
-        self.gauge.update(reading)
+        self.gauge.update(reading, command)
         self.metres += max(map(abs, localizer.wheel_speeds)) * TICK_SECONDS
         marking = trusting and localizer.uncertainty < _MOST_UNCERTAINTY_FOR_MARKS
         self.new_obstacle = marking and self.obstacles.observe(localizer.beams)

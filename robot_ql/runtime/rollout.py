@@ -16,7 +16,7 @@ from robot_ql.floorplan.plan import CHARGER
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Point, Pose
 from robot_ql.runtime.arguments import check_seed, listed
-from robot_ql.runtime.docking import recharge
+from robot_ql.runtime.charging import recharge
 from robot_ql.runtime.episode import describe
 from robot_ql.runtime.pilot import Tick
 from robot_ql.runtime.table import Table
