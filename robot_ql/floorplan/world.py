@@ -24,18 +24,21 @@ class World:
 
     def __post_init__(self) -> None:
         where = f"{self.plan.source}: simulation"
-        doors_open = {
-            self.plan.doors[self.plan.door_number(name, f"{where}.doors_open")].name: chance
-            for name, chance in self.simulation.doors_open.items()
-        }
-        if len(doors_open) < len(self.simulation.doors_open):
-            raise InputError(f"{where}.doors_open: a door is listed twice, with its rooms in either order. Remove one.")
+        by_door = {field: self._by_door_name(field) for field in ("doors_open", "sills")}
         self.plan.check_on_plan("simulation.slow_floors", self.simulation.slow_floors)
         self.plan.check_on_plan("simulation.clutter", self.simulation.clutter)
-        object.__setattr__(self, "simulation", self.simulation.model_copy(update={"doors_open": doors_open}))
+        object.__setattr__(self, "simulation", self.simulation.model_copy(update=by_door))
         for room in self.simulation.rubbish:
             if room not in self.plan.rooms:
                 raise InputError(f"{where}.rubbish: no room is called '{room}'. {suggest(room, self.plan.rooms)}")
+
+    def _by_door_name(self, field: str) -> dict[str, float]:
+        """A field of `simulation`, with each door under the name that the plan gives it."""
+        where, given = f"{self.plan.source}: simulation.{field}", getattr(self.simulation, field)
+        named = {self.plan.doors[self.plan.door_number(name, where)].name: value for name, value in given.items()}
+        if len(named) < len(given):
+            raise InputError(f"{where}: a door is listed twice, with its rooms in either order. Remove one.")
+        return named
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self.name, self.plan, self.simulation.model_dump_json())

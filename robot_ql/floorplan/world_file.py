@@ -72,6 +72,8 @@ class Simulation(Section):
     """What the robot is not told. Only the simulator and the `informed` yardstick read it."""
 
     doors_open: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
+    sills: dict[str, Annotated[float, Field(ge=0, le=30)]] = Field(default_factory=dict)
+    """For each door, the seconds for which the wheels spin on its sill without moving the robot."""
     slow_floors: tuple[SlowFloor, ...] = Field(default=(), max_length=MAX_SHAPES)
     clutter: Shapes = ()
     rubbish: dict[str, Annotated[float, Field(ge=0, le=200)]] = Field(default_factory=dict)

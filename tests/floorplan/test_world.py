@@ -99,6 +99,9 @@ def test_a_wall_thinner_than_a_grid_cell_still_blocks(write_world):
         (TWO_ROOMS + "charger: {at: [0, 1], facing_deg: 180}", "charger.at"),
         (TWO_ROOMS + DOOR + "simulation: {doors_open: {a-c: 0.5}}", "no door is called 'a-c'"),
         (TWO_ROOMS + DOOR + "simulation: {doors_open: {a-b: 20}}", "doors_open.a-b.*less than or equal to 1"),
+        (TWO_ROOMS + DOOR + "simulation: {sills: {a-c: 1}}", "sills: no door is called 'a-c'"),
+        (TWO_ROOMS + DOOR + "simulation: {sills: {a-b: 31}}", "sills.a-b.*less than or equal to 30"),
+        (TWO_ROOMS + DOOR + "simulation: {sills: {a-b: 1, b-a: 2}}", "sills: a door is listed twice"),
         (TWO_ROOMS + "simulation: {rubbish: {A: 2}}", "Did you mean 'a'"),
         (TWO_ROOMS + "robot: {diameter: 200}", "robot: diameter"),
         (TWO_ROOMS + "keep_out: [[0, 100, 100, 200]]", r"keep_out\[0\]: lies in no room"),
@@ -119,8 +122,8 @@ def test_bad_worlds_are_refused_with_their_cause(write_world, text, message):
 
 
 def test_a_door_may_be_named_by_its_rooms_in_either_order(write_world):
-    world = load_world(write_world(TWO_ROOMS + DOOR + "simulation: {doors_open: {b-a: 0.5}}"))
-    assert world.simulation.doors_open == {"a-b": 0.5}
+    world = load_world(write_world(TWO_ROOMS + DOOR + "simulation: {doors_open: {b-a: 0.5}, sills: {b-a: 2}}"))
+    assert (world.simulation.doors_open, world.simulation.sills) == ({"a-b": 0.5}, {"a-b": 2})
 
 
 def test_the_default_robot_file_states_the_defaults():
