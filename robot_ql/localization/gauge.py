@@ -1,11 +1,19 @@
 """The battery's charge, from its noisy voltage."""
 
 import math
+from typing import NamedTuple
 
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.robot import Reading
 
 _SMOOTHING_READINGS = 60
+
+
+class Reserve(NamedTuple):
+    """The work that the battery can still do, in rated batteries: 1 is `battery_minutes` at top speed."""
+
+    sure: float
+    likely: float
 
 
 class Gauge:
@@ -17,6 +25,20 @@ class Gauge:
         self.charge = 1.0
         """From 0 to 1. It stays at 1 on a robot that cannot measure its battery."""
         self.update(first, (0.0, 0.0))
+
+    @property
+    def used(self) -> float:
+        """The work done so far, in rated batteries."""
+        return 1 - self.charge
+
+    @property
+    def reserve(self) -> Reserve:
+        return Reserve(self.charge, self.charge)
+
+    @property
+    def flat(self) -> bool:
+        """Whether wheels that have stalled may be put down to the battery."""
+        return self.charge < 0.02
 
     def update(self, reading: Reading, command: tuple[float, float]) -> None:
         """`command` is the rad/s that the wheels were given for this tick."""
