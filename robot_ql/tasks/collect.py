@@ -116,7 +116,7 @@ class Collector:
     def _interrupts(self, status: Status) -> bool:
         if self._strategy.breaks_off(self.mission, status):
             return True
-        self.intervened = bool(self._guard and self._guard.objects(*status))
+        self.intervened = bool(self._guard and self._guard.objects(status.position, status.charge, status.pace))
         return self.intervened
 
     def _go_home(self) -> Decision | Ending:
