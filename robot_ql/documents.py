@@ -13,8 +13,10 @@ from robot_ql.files import read_text
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 500_000
+IN_METRES = "Lengths are in metres: divide millimetres by 1000, and centimetres by 100."
 _MOST_PROBLEMS_LISTED = 5
 _DECIMAL_POINT = "Write bare numbers, with a decimal point and not a comma: 0.8."
+_LENGTHS = ("diameter", "wheel_radius", "track", "pickup_radius", "max_range", "x", "y", "resolution")
 _EMPTY = ("", "~", "null")
 
 # The base loaders leave every scalar as text, so a room called `No` or `007` keeps its name.
@@ -98,6 +100,8 @@ def _describe(problem: Mapping[str, Any]) -> str:
         message += f" (found '{given[:40]}')." if isinstance(given, str) else "."
         if problem["type"] in ("float_parsing", "too_long"):
             message = f"{message.replace(' after validation', '')} {_DECIMAL_POINT}"
+        elif problem["type"] == "less_than_equal" and problem["loc"][-1] in _LENGTHS:
+            message = f"{message} {IN_METRES}"
     return f"{field.lstrip('.')}: {message}" if field else message
 
 

@@ -9,6 +9,7 @@ import shapely
 from scipy import ndimage
 
 from robot_ql.arrays import Bools, Floats, Ints
+from robot_ql.documents import IN_METRES
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.doors import Door, place_doors
 from robot_ql.floorplan.grid import RESOLUTION, Grid, Window, signed_distance
@@ -23,6 +24,8 @@ MAX_WALL_THICKNESS = 1.0
 START_CLEARANCE = 0.5
 PASSING_MARGIN = 0.04
 """The least gap, in metres, that a path leaves between the robot and anything else."""
+_LARGEST_HEADING = 100 * math.tau
+"""No person or program means more turns than this, and the sums on a vast angle lose all of its precision."""
 _KEEP_OUT_MARGIN = 0.05
 _DOCK_DEPTH, _DOCK_WIDTH = 0.1, 0.24
 
@@ -48,7 +51,8 @@ class Plan:
         self.obstacles = [shape.outline() for shape in layout.obstacles]
         self.keep_out = [shape.outline() for shape in layout.keep_out]
         self.grid = Grid.covering(self.bounds, margin=layout.wall_thickness + 0.2)
-        self.charger = layout.charger and Pose(*layout.charger.at, math.radians(layout.charger.facing_deg))
+        charger = layout.charger
+        self.charger = Pose(*charger.at, math.radians(charger.facing_deg)) if charger else None
         if self.charger:
             self._check_charger(self.charger)
         self._start_spots: dict[int, Pose] = {}
@@ -84,7 +88,7 @@ class Plan:
             return self.map_walls
         half = self.layout.wall_thickness / 2
         borders = shapely.buffer(shapely.boundary(self.floors), half, join_style="mitre", mitre_limit=2)
-        openings = shapely.union_all([door.outline(door.depth + 0.02) for door in self.doors])
+        openings = shapely.union_all([door.outline(door.depth + 2 * door.bulge + 0.02) for door in self.doors])
         return shapely.union_all(borders).difference(openings).simplify(1e-6)
 
     @cached_property
@@ -103,11 +107,12 @@ class Plan:
         for number, floor in enumerate(self.floors):
             window = self.grid.window(floor.bounds)
             rooms[window][self.grid.inside(floor, window)] = number
-        # Rooms that were drawn a wall apart share out the floor of the doorway between them.
+        # Rooms that were drawn a wall apart, or whose border bends in the doorway, meet where the door would shut.
         for door in self.doors:
-            doorway = door.outline(door.depth + 0.2)
+            doorway = door.outline(door.depth + 2 * door.bulge + 0.2)
             window = self.grid.window(doorway.bounds)
-            gap = self.grid.inside(doorway, window) & (rooms[window] == NO_ROOM)
+            shared = (NO_ROOM, *door.rooms) if door.bulge else (NO_ROOM,)
+            gap = self.grid.inside(doorway, window) & np.isin(rooms[window], shared)
             across = [door.centre.offset_of(*point)[0] for point in self.grid.points(window, gap)]
             rooms[window][gap] = np.where(np.array(across) < 0, *door.rooms)
         return rooms
@@ -138,7 +143,7 @@ class Plan:
         outlines = np.array([shape.outline() for shape in shapes], dtype=object)
         touching = shapely.STRtree(self.floors).query(outlines, predicate="intersects")[0]
         for number in sorted(set(range(len(shapes))) - set(touching.tolist())):
-            raise InputError(f"{self.source}: {field}[{number}]: lies in no room. Give its corners in metres.")
+            raise InputError(f"{self.source}: {field}[{number}]: lies in no room. {IN_METRES}")
 
     @property
     def least_clearance(self) -> float:
@@ -201,8 +206,10 @@ class Plan:
                 raise InputError(f"start: '{start}' is not a room, `charger` or `x,y,deg`. {choices}") from None
             start = Pose(x, y, math.radians(degrees))
         start = Pose(*map(float, start))
-        if not all(map(math.isfinite, start)) or self.room_at(*start.point) == NO_ROOM:
+        left, bottom, right, top = self.bounds
+        if not (left <= start.x <= right and bottom <= start.y <= top) or self.room_at(*start.point) == NO_ROOM:
             raise InputError(f"start: {start.x:g},{start.y:g} is in no room. Give x,y in metres, and degrees.")
+        _check_heading(start.heading, "start")
         if self.clearance_at(*start.point) < self.robot.radius - RESOLUTION / 2:
             raise InputError(
                 f"start: at {start.x:g},{start.y:g} the robot would overlap a wall, an obstacle or a "
@@ -224,10 +231,10 @@ class Plan:
         if max(width, height) > MAX_SIDE:
             raise InputError(
                 f"{self.source}: rooms: the plan is {width:g} by {height:g} m, past the limit of {MAX_SIDE:g} m "
-                "a side. Lengths are in metres: divide millimetres by 1000, and centimetres by 100."
+                f"a side. {IN_METRES}"
             )
         if self.layout.wall_thickness > MAX_WALL_THICKNESS:
-            raise InputError(f"{self.source}: wall_thickness: at most {MAX_WALL_THICKNESS:g}. Give it in metres.")
+            raise InputError(f"{self.source}: wall_thickness: at most {MAX_WALL_THICKNESS:g}. {IN_METRES}")
 
     def _floors(self, outlines: list[shapely.Polygon]) -> tuple[shapely.Geometry, ...]:
         tree = shapely.STRtree(outlines)
@@ -252,6 +259,7 @@ class Plan:
             )
 
     def _check_charger(self, charger: Pose) -> None:
+        _check_heading(charger.heading, f"{self.source}: charger.facing_deg")
         at = shapely.Point(charger.point)
         gap = shapely.distance(at, [self.walls, *self.obstacles, *self.keep_out]).min()
         if not shapely.intersects(at, self.floors).any() or gap < self.robot.radius:
@@ -259,6 +267,11 @@ class Plan:
                 f"{self.source}: charger.at: the docked robot would not stand on open floor. Give the robot's "
                 f"centre, inside a room and at least {self.robot.radius:g} m from walls and obstacles."
             )
+
+
+def _check_heading(heading: float, where: str) -> None:
+    if not abs(heading) <= _LARGEST_HEADING:
+        raise InputError(f"{where}: {math.degrees(heading):g} is no heading. Give degrees, from -360 to 360.")
 
 
 @lru_cache(maxsize=4)

@@ -13,6 +13,7 @@ from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.robot_file import RobotSpec, load_robot
 from robot_ql.floorplan.shipped import locate
+from robot_ql.floorplan.units import check_units
 from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
 
 
@@ -77,6 +78,7 @@ def load_world(name: str | Path) -> World:
     if zipfile.is_zipfile(path):
         raise InputError(f"{path}: is a table, not a world. To train it further: train WORLD -o {path} --resume")
     file = validate(WorldFile, read_yaml(path), path)
+    check_units(file, str(name))
     if isinstance(file.robot, str):
         robot = load_robot(file.robot, path.parent)
     else:

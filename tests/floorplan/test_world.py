@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+import re
 
 import pytest
 import shapely
@@ -97,6 +98,7 @@ def test_a_wall_thinner_than_a_grid_cell_still_blocks(write_world):
         ("rooms:\n\ta: [0, 0, 3, 3]", "line 2.*tabs"),
         ("", "expected one YAML document"),
         (TWO_ROOMS + "charger: {at: [0, 1], facing_deg: 180}", "charger.at"),
+        (TWO_ROOMS + "charger: {at: [1, 1], facing_deg: 1e300}", "charger.facing_deg"),
         (TWO_ROOMS + DOOR + "simulation: {doors_open: {a-c: 0.5}}", "no door is called 'a-c'"),
         (TWO_ROOMS + DOOR + "simulation: {doors_open: {a-b: 20}}", "doors_open.a-b.*less than or equal to 1"),
         (TWO_ROOMS + DOOR + "simulation: {sills: {a-c: 1}}", "sills: no door is called 'a-c'"),
@@ -119,6 +121,36 @@ def test_a_wall_thinner_than_a_grid_cell_still_blocks(write_world):
 def test_bad_worlds_are_refused_with_their_cause(write_world, text, message):
     with pytest.raises(InputError, match=message):
         load_world(write_world(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "field"),
+    [
+        ("obstacles: [[5, 2, 12000, 9000]]", "obstacles[0]"),
+        ("obstacles: [[[1, 1], [2, 1], [2, 9000000]]]", "obstacles[0]"),
+        ("obstacles: [[1000, 1000, 1500, 1500]]", "obstacles[0]"),
+        ("keep_out: [[0, 0, 1, 1], [0, 0, 300, 110]]", "keep_out[1]"),
+        ("keep_out: [[-4000, 0, 1, 1]]", "keep_out[0]"),
+        ("keep_out: [[50, 50, 100, 100]]", "keep_out[0]"),
+        ("simulation: {clutter: [[0, 0, 400, 400]]}", "simulation.clutter[0]"),
+        ("simulation: {slow_floors: [{rect: [0, 0, 3000, 3000], speed: 0.5}]}", "simulation.slow_floors[0]"),
+        ("doors: [{at: [3, 1.5], width: 800}]", "doors[0].width"),
+        ("doors: [{at: [3, 1.5], width: 80}]", "doors[0].width"),
+        ("doors: [{at: [300, 150], width: 0.8}]", "doors[0].at"),
+        ("charger: {at: [300, 1000], facing_deg: 180}", "charger.at"),
+        ("wall_thickness: 100", "wall_thickness"),
+        ("robot: {wheel_radius: 35}", "robot: wheel_radius"),
+        ("robot: {sonars: {max_range: 400}}", "robot: sonars.max_range"),
+    ],
+)
+def test_lengths_in_other_units_are_named(write_world, text, field):
+    with pytest.raises(InputError, match=rf"world\.yaml: {re.escape(field)}: .*divide millimetres by 1000"):
+        load_world(write_world(TWO_ROOMS + text))
+
+
+def test_a_zone_may_be_drawn_generously(write_world):
+    plan = load_world(write_world(TWO_ROOMS + "keep_out: [[-100, -100, 100, 1]]")).plan
+    assert plan.clearance_at(1.5, 0.5) < 0 < plan.clearance_at(1.5, 2)
 
 
 def test_a_door_may_be_named_by_its_rooms_in_either_order(write_world):
