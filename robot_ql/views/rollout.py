@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -12,6 +13,8 @@ from PIL import Image
 
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write
+from robot_ql.floorplan.world import World
+from robot_ql.geometry import Pose
 from robot_ql.robot import TICK_SECONDS
 from robot_ql.runtime.rollout import RECHARGING, Rollout, caption
 from robot_ql.views.plan import BLUE, GREEN, INK, RED, draw_plan, plain_text, plan_size, save_png
@@ -21,10 +24,34 @@ _IMAGE_MILLISECONDS, _LAST_IMAGE_MILLISECONDS = 70, 1800
 _BROWN = "#8a4b10"
 
 
+class _Marker:
+    """The robot from above."""
+
+    def __init__(self, axes: Axes, world: World) -> None:
+        radius = max(world.plan.robot.radius, 0.012 * np.ptp(axes.get_xlim()))
+        self.body = Circle((0, 0), radius, color=BLUE, zorder=9)
+        axes.add_patch(self.body)
+        (self.nose,) = axes.plot([], [], color="white", linewidth=1.5, zorder=10)
+
+    def move_to(self, pose: Pose) -> None:
+        self.body.set_center(pose.point)
+        self.nose.set_data(*zip(pose.point, pose.ahead(self.body.radius).point, strict=True))
+
+
+def _still(rollout: Rollout) -> Figure:
+    """A trip that was over before its first tick, and so has no frames."""
+    if rollout.seconds:
+        raise InputError("The rollout has no frames. Run it with record=True.")
+    figure = Figure(plan_size(rollout.world), dpi=90, layout="constrained")
+    axes = figure.add_subplot()
+    draw_plan(axes, rollout.world)
+    axes.set_title(f"0 s, in {rollout.rooms[0]}: {rollout.outcome}", loc="left", fontsize=11, color=INK)
+    _Marker(axes, rollout.world).move_to(rollout.errand.start)
+    return figure
+
+
 class _Stage:
     def __init__(self, rollout: Rollout) -> None:
-        if not rollout.frames:
-            raise InputError("The rollout has no frames. Run it with record=True.")
         self._rollout, self._frames, world = rollout, rollout.frames, rollout.world
         width, height = plan_size(world)
         self.figure = Figure((width, height + 1.2 * rollout.collects), dpi=90, layout="constrained")
@@ -44,13 +71,9 @@ class _Stage:
         (self._turn,) = axes.plot([], [], "D", color=GREEN, markersize=6, zorder=6)
         (self._taken,) = axes.plot([], [], "o", color=_BROWN, markerfacecolor="none", markersize=4, zorder=6)
         (self._rubbish,) = axes.plot([], [], "o", color=_BROWN, markersize=4, zorder=6)
-        self._robot = Circle(
-            (0, 0), max(world.plan.robot.radius, 0.012 * np.ptp(axes.get_xlim())), color=BLUE, zorder=9
-        )
-        axes.add_patch(self._robot)
-        (self._nose,) = axes.plot([], [], color="white", linewidth=1.5, zorder=10)
+        self._robot = _Marker(axes, world)
         self.moving: list[Artist] = [self._title, self._doors, self._outward, self._back, self._turn]
-        self.moving += [self._taken, self._rubbish, self._robot, self._nose]
+        self.moving += [self._taken, self._rubbish, self._robot.body, self._robot.nose]
         if rollout.collects:
             battery = panels[1, 0]
             battery.set(xlim=(0, self._times[-1]), ylim=(0, 105), xlabel="seconds", ylabel="battery, %")
@@ -73,8 +96,7 @@ class _Stage:
         doors = [world.plan.doors[door] for door in frame.shut_doors]
         leaves = [door.centre.ahead(0, side * door.width).point for door in doors for side in (-0.5, 0.5, np.nan)]
         self._doors.set_data(*np.reshape(leaves, (-1, 2)).T)
-        self._robot.set_center(frame.true.point)
-        self._nose.set_data(*zip(frame.true.point, frame.true.ahead(self._robot.radius).point, strict=True))
+        self._robot.move_to(frame.true)
         if number == len(self._frames) - 1:
             frame = frame._replace(doing=self._rollout.outcome)
         self._title.set_text(caption(frame, world, self._rollout.collects))
@@ -86,6 +108,9 @@ class _Stage:
 
 @plain_text
 def save_rollout_picture(rollout: Rollout, path: str | Path) -> None:
+    if not rollout.frames:
+        save_png(_still(rollout), path)
+        return
     stage = _Stage(rollout)
     stage.set_to(len(rollout.frames) - 1)
     save_png(stage.figure, path)
@@ -94,6 +119,17 @@ def save_rollout_picture(rollout: Rollout, path: str | Path) -> None:
 @plain_text
 def save_gif(rollout: Rollout, path: str | Path) -> None:
     """Sped up: about six times for a short trip, and more for a long one."""
+    first, *rest = _images(rollout)
+    durations = [_IMAGE_MILLISECONDS] * len(rest) + [_LAST_IMAGE_MILLISECONDS]
+    with atomic_write(Path(path)) as file:
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _images(rollout: Rollout) -> list[Image.Image]:
+    if not rollout.frames:
+        canvas = FigureCanvasAgg(_still(rollout))
+        canvas.draw()
+        return [_image_of(canvas).quantize()]
     stage = _Stage(rollout)
     canvas = FigureCanvasAgg(stage.figure)
     for artist in stage.moving:
@@ -106,7 +142,7 @@ def save_gif(rollout: Rollout, path: str | Path) -> None:
         canvas.restore_region(background)
         for artist in stage.moving:
             stage.figure.draw_artist(artist)
-        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        return _image_of(canvas)
 
     shown: list[int] = []
     for charging, run in groupby(range(len(rollout.frames)), lambda each: rollout.frames[each].doing == RECHARGING):
@@ -114,7 +150,8 @@ def save_gif(rollout: Rollout, path: str | Path) -> None:
     shown = [*shown[:: max(_FEWEST_TICKS_AN_IMAGE, len(shown) // _MOST_IMAGES)], len(rollout.frames) - 1]
     # One palette for all, so that the GIF stores only what changes.
     palette = render(shown[-1]).quantize(255, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (render(number).quantize(palette=palette, dither=Image.Dither.NONE) for number in shown)
-    durations = [_IMAGE_MILLISECONDS] * len(rest) + [_LAST_IMAGE_MILLISECONDS]
-    with atomic_write(Path(path)) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return [render(number).quantize(palette=palette, dither=Image.Dither.NONE) for number in shown]
+
+
+def _image_of(canvas: FigureCanvasAgg) -> Image.Image:
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

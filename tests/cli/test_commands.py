@@ -48,6 +48,23 @@ def test_a_trip_that_fails_exits_with_1(cli, six_rooms_table):
     assert "unreachable" in result.out
 
 
+@pytest.mark.parametrize("start", ["C", "8,2,0"])
+def test_a_trip_that_starts_at_its_goal_is_drawn(cli, six_rooms_table, tmp_path, start):
+    png, gif = tmp_path / "trip.png", tmp_path / "trip.gif"
+    assert cli("run", six_rooms_table, "--start", start, "--goal", "C", "--png", png, "--gif", gif).status == 0
+    for path, kind in ((png, "PNG"), (gif, "GIF")):
+        with Image.open(path) as picture:
+            assert (picture.format, picture.width > 500) == (kind, True)
+
+
+@pytest.mark.parametrize("command", ["run", "deploy --port none", "emulate"])
+@pytest.mark.parametrize("start", ["8,2,1e300", "8,2,-1e9", "8,2,nan", "8,2,inf", "1e308,2,0", "8,-inf,0", "8,1e20,0"])
+def test_a_start_that_is_no_pose_exits_with_2(cli, six_rooms_table, command, start):
+    goal = [] if command == "emulate" else ["--goal", "F"]
+    result = cli(*command.split(), six_rooms_table, "--start", start, *goal)
+    assert (result.status, result.err[:13]) == (2, "error: start:")
+
+
 def test_names_are_printed_and_drawn_as_typed(cli, write_world, tmp_path):
     world = write_world(
         'rooms: {"[red]$x^$": [0, 0, 2, 2], ":cat: 台所": [2, 0, 4, 2]}\ndoors: [{at: [2, 1], width: 0.8}]'
