@@ -1,6 +1,7 @@
 """The robot's history of trips, and everything that is estimated from it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from robot_ql.tasks.experience import Experience, Leg
 from robot_ql.tasks.graph import Graph
 from robot_ql.tasks.harvest import Harvest, Swept, Yields
 from robot_ql.tasks.routes import Routes
+
+_TELLING_SHARE = 0.5
+"""Real sweeps of a room replace simulated ones once they add up to this share of it, and in part until then."""
 
 
 class Record(NamedTuple):
@@ -29,14 +33,23 @@ class Knowledge:
     def __init__(self, graph: Graph, plan: Plan, history: Iterable[Record] = ()) -> None:
         self.graph, self.plan = graph, plan
         self.history: list[Record] = []
-        self.experience, self._harvest = Experience(graph, plan), Harvest(graph, plan)
+        self.experience = Experience(graph, plan)
+        self._simulated, self._real = Harvest(graph, plan), Harvest(graph, plan)
+        self._really_swept, self._really_driven = np.zeros((2, len(plan.rooms)))
+        """For each room, the shares of it that a real robot has swept, and the seconds that it has spent there."""
         for record in history:
             self.add(record)
 
     def add(self, record: Record) -> None:
         self.history.append(record)
-        self.experience.add_trip(record.legs)
-        self._harvest.add_mission(record.legs, record.sweeps)
+        self.experience.add_trip(record.legs, record.real)
+        (self._real if record.real else self._simulated).add_mission(record.legs, record.sweeps)
+        if record.real:
+            for leg in record.legs:
+                self._really_driven[self.graph.move_rooms[leg.move]] += leg.seconds
+            for sweep in record.sweeps:
+                self._really_swept[sweep.room] += sweep.share
+                self._really_driven[sweep.room] += sweep.seconds
         self.__dict__.pop("routes", None)
 
     @cached_property
@@ -44,4 +57,17 @@ class Knowledge:
         return Routes(self.plan, self.graph, self.experience.estimates())
 
     def yields(self, rng: np.random.Generator | None = None) -> Yields:
-        return self._harvest.yields(self.routes.estimates.pace, rng)
+        """As with doors and times, simulated missions speak only for what no real one has met."""
+        pace, assumed_pace = self.routes.estimates.pace, self.experience.simulated_pace()
+        assumed, driven = self._simulated.yields(assumed_pace, rng), self._really_driven
+        if not driven.any():
+            return assumed
+        real, trust = self._real.yields(pace, rng), (self._really_swept / _TELLING_SHARE).clip(max=1)
+        # The battery is the same in every room, so one that drains faster than assumed does so in the others too.
+        elsewhere = np.maximum(real.drain, assumed.drain * (driven @ real.drain) / (driven @ assumed.drain))
+        return replace(
+            real,
+            pieces=trust * real.pieces + (1 - trust) * assumed.pieces,
+            sweep_seconds=trust * real.sweep_seconds + (1 - trust) * assumed.sweep_seconds * pace / assumed_pace,
+            drain=np.where(driven > 0, real.drain, elsewhere),
+        )

@@ -1,0 +1,94 @@
+"""What a real robot met outranks what a simulation assumed, in any order and at any odds."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import robot_ql
+from robot_ql.runtime.baselines import bare_routes
+from robot_ql.tasks.actions import Stop
+from robot_ql.tasks.experience import Leg
+from robot_ql.tasks.harvest import Swept
+from robot_ql.tasks.knowledge import Knowledge, Record
+
+ROUTES = bare_routes(robot_ql.load_world("flat"))
+PLAN, GRAPH, PLANNED = ROUTES.plan, ROUTES.graph, ROUTES.estimates.seconds
+HALL = int(np.bincount(GRAPH.move_rooms).argmax())
+MET, UNMET = (int(move) for move in GRAPH.moves_from(HALL)[:2])
+ELSEWHERE = int(np.flatnonzero(GRAPH.move_rooms != HALL)[-1])
+OTHER_ROOM = int(GRAPH.move_rooms[ELSEWHERE])
+DRAIN = 1 / (60 * PLAN.robot.battery_minutes)
+
+
+def leg(move, pace=1.0, stop=Stop.DONE, drain=DRAIN):
+    seconds = pace * PLANNED[move]
+    return Leg(move, int(GRAPH.moves["door"][move]), stop, seconds, drain * seconds)
+
+
+def trip(*legs, sweeps=()):
+    return Record(1.0, True, 0, False, legs, sweeps)
+
+
+@pytest.fixture(params=["before", "after", "between"])
+def knowing(request):
+    """Four real trips among 400 simulated ones."""
+
+    def knowledge(real, simulated):
+        real, simulated = [real._replace(real=True)], [simulated] * 100
+        orders = {"before": real * 4 + simulated * 4, "after": simulated * 4 + real * 4}
+        return Knowledge(GRAPH, PLAN, orders.get(request.param, (real + simulated) * 4))
+
+    return knowledge
+
+
+@pytest.mark.parametrize(("met", "assumed"), [(Stop.BLOCKED, Stop.DONE), (Stop.DONE, Stop.BLOCKED)])
+def test_door_odds(knowing, met, assumed):
+    knowledge = knowing(trip(leg(MET, stop=met)), trip(leg(MET, stop=assumed), leg(UNMET, stop=assumed)))
+    doors = GRAPH.moves["door"][[MET, UNMET]]
+    chances = knowledge.routes.estimates.open_chance[doors]
+    assert chances == pytest.approx([0.99, 0.01] if met == Stop.DONE else [0.13, 1], abs=0.01)
+    assert knowledge.experience.sightings[doors].sum(axis=1).tolist() == [4, 400]
+
+
+@pytest.mark.parametrize(("met", "assumed"), [(3, 1), (1, 3), (3, 3)])
+def test_times_and_paces(knowing, met, assumed):
+    simulated = trip(*(leg(move, assumed) for move in (MET, UNMET, ELSEWHERE)))
+    estimates = knowing(trip(leg(MET, met)), simulated).routes.estimates
+    assert (estimates.seconds / PLANNED)[[MET, UNMET, ELSEWHERE]] == pytest.approx([met, met, assumed], rel=0.1)
+    assert estimates.pace[[HALL, OTHER_ROOM]] == pytest.approx([met, assumed], rel=0.1)
+
+
+@pytest.mark.parametrize("assumed", [(1, 3), (3, 1)])
+def test_a_move_that_no_real_robot_made_keeps_what_is_its_own(knowing, assumed):
+    estimates = knowing(trip(leg(MET)), trip(*map(leg, (MET, UNMET), assumed))).routes.estimates
+    assert (estimates.seconds / PLANNED)[[MET, UNMET]] == pytest.approx([1, assumed[1]], rel=0.12)
+
+
+@pytest.mark.parametrize(("met", "assumed"), [(2, 1), (1, 2)])
+def test_yields_and_drains(knowing, met, assumed):
+    def sweep(room, times):
+        return Swept(room, 1.0, 100 * times, 100 * times * times * DRAIN, 10 * times)
+
+    simulated = trip(sweeps=(sweep(HALL, assumed), sweep(OTHER_ROOM, assumed)))
+    yields, rooms = knowing(trip(sweeps=(sweep(HALL, met),)), simulated).yields(), [HALL, OTHER_ROOM]
+    assert yields.pieces[rooms] == pytest.approx([10 * met, 10 * assumed], rel=0.1)
+    assert yields.sweep_seconds[rooms] == pytest.approx([100 * met, 100 * assumed], rel=0.1)
+    assert yields.drain[rooms] == pytest.approx(met * DRAIN, rel=0.1)
+
+
+def test_a_sweep_that_was_barely_begun_says_little(knowing):
+    real, simulated = (trip(sweeps=(sweep,)) for sweep in (Swept(HALL, 0.01, 1, DRAIN, 0), Swept(HALL, 1, 99, 0.1, 20)))
+    assert knowing(real, simulated).yields().pieces[HALL] > 18
+
+
+def test_resuming_does_not_reopen_a_door_that_the_robot_found_shut(ring):
+    table = robot_ql.train(ring(), trips=8)
+    move = table.graph.move_names.index("a-b")
+    found_shut = Record(5.0, True, 0, True, (Leg(move, 0, Stop.BLOCKED, 5.0, 0.0),), ())
+    table = replace(table, history=table.history + (found_shut,) * 4)
+    habit = robot_ql.findings(table).doors["a-b"]
+    table = robot_ql.resume(table, trips=12)
+    assert robot_ql.findings(table).doors["a-b"] == habit
+    assert habit == (pytest.approx(0.13, abs=0.01), 0, 4)
+    assert robot_ql.run(table, "a", "c").rooms == ["a", "d", "c"]
