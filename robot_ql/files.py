@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from robot_ql.errors import InputError
+from robot_ql.inputs import Role, note_input, note_output, real_path
 
 
 def read_text(path: Path, max_bytes: int) -> str:
     """A UTF-8 file's text, with or without a byte-order mark."""
+    note_input(path)
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB for such a file.")
@@ -31,13 +34,20 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path}: no permission to write in {path.parent}. Choose another folder.")
 
 
+def free_name(path: Path) -> Path:
+    """`path` if nothing is there, or else the same with the first number that is free."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return path if not path.exists() else next(each for each in numbered if not each.exists())
+
+
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """A file that replaces `path` only once it is complete."""
+def atomic_write(path: Path, updates: Role | None = None) -> Iterator[BinaryIO]:
+    """A file that replaces `path` only once it is complete. It replaces no input, but one whose role it `updates`."""
     check_writable(path)
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is a device or a pipe. Give the name of an ordinary file.")
-    target = path.resolve()
+    note_output(path, updates)
+    target = real_path(path)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:

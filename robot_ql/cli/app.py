@@ -26,7 +26,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed giv
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Jobs = Annotated[int, typer.Option(min=1, max=256, help="Processes to spread the work over.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace a file that is otherwise protected.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that is otherwise protected, but never an input.")]
 WorldName = Annotated[str, typer.Argument(metavar="WORLD", help="A world file, or a shipped world's name.")]
 TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A table file made by `train`.")]
 RobotName = Annotated[

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
@@ -15,6 +16,7 @@ from scipy import ndimage
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.documents import Section, read_yaml, validate
 from robot_ql.errors import InputError
+from robot_ql.inputs import Role, note_input, real_path, same_file, set_aside
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MAX_PIXELS = 50_000_000
@@ -38,6 +40,8 @@ class MapDescription(Section):
     occupied_thresh: Share
     free_thresh: Share
     mode: Literal["trinary", "scale", "raw"] = "trinary"
+    copied_from: tuple[str, ...] = ()
+    """The files of which `import-map` made this map a copy."""
 
     @model_validator(mode="before")
     @classmethod
@@ -52,6 +56,11 @@ class MapDescription(Section):
     @classmethod
     def _any_letter_case(cls, given: Any) -> Any:
         return given.lower() if isinstance(given, str) else given
+
+    @field_validator("copied_from")
+    @classmethod
+    def _only_paths(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(path for path in given if "\0" not in path)
 
     @field_validator("negate", mode="before")
     @classmethod
@@ -93,7 +102,21 @@ def read_map(path: Path) -> OccupancyMap:
 
 
 def read_description(path: Path) -> MapDescription:
-    return validate(MapDescription, read_yaml(path), path)
+    note_input(path, Role.MAP)
+    description = validate(MapDescription, read_yaml(path), path)
+    for original in description.copied_from:
+        note_input(path.parent / original, Role.ORIGINAL)
+    return description
+
+
+def map_that_uses(image: Path) -> Path | None:
+    """A map's YAML file that lies beside a file, and has that file as its image."""
+    image = real_path(image)
+    for path in sorted(image.parent.glob("*.y*ml")):
+        with suppress(InputError), set_aside():
+            if path.is_file() and same_file(image, find_image(read_description(path), path)):
+                return path
+    return None
 
 
 def find_image(description: MapDescription, path: Path) -> Path:
@@ -110,6 +133,7 @@ def find_image(description: MapDescription, path: Path) -> Path:
 
 def load_map(description: MapDescription, image: Path, source: Path) -> OccupancyMap:
     """`image` read as `description` says. Errors name `source`."""
+    note_input(image, Role.IMAGE)
     grey, opaque = _read_pixels(image)
     occupancy_of, is_free = _meaning_of_greys(description)
     free = is_free[grey] & opaque

@@ -1,6 +1,7 @@
 """A world: the plan that the robot knows, and what only the simulator knows."""
 
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from robot_ql.floorplan.robot_file import RobotSpec, load_robot
 from robot_ql.floorplan.shipped import locate
 from robot_ql.floorplan.units import check_units
 from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
+from robot_ql.inputs import Source, note_inputs, set_aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class World:
     name: str
     plan: Plan
     simulation: Simulation
+    sources: tuple[Source, ...] = ()
+    """The files that it was made from."""
 
     def __post_init__(self) -> None:
         where = f"{self.plan.source}: simulation"
@@ -42,11 +46,21 @@ class World:
         return named
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _rebuild, (self.name, self.plan, self.simulation.model_dump_json())
+        return _rebuild, (self.name, self.plan, self.simulation.model_dump_json(), self.sources)
 
     def with_robot(self, robot: RobotSpec) -> "World":
         """The same building with another robot, which must fit its doors."""
         return replace(self, plan=Plan(self.plan.layout, robot, self.plan.map_walls, self.plan.source))
+
+    def with_robot_file(self, name: str | Path) -> "World":
+        """The same, given a robot file's path or a shipped robot's name. The file becomes one of the sources."""
+        with set_aside() as sources:
+            robot = load_robot(name)
+        note_inputs(sources)
+        return self.with_robot(robot).with_sources(sources)
+
+    def with_sources(self, more: Iterable[Source]) -> "World":
+        return replace(self, sources=tuple(dict.fromkeys((*self.sources, *more))))
 
     def to_fields(self) -> dict[str, Any]:
         """Everything about this world as JSON values, with no reference to another file."""
@@ -68,12 +82,19 @@ class World:
 
 
 @lru_cache(maxsize=4)
-def _rebuild(name: str, plan: Plan, simulation: str) -> World:
-    return World(name, plan, Simulation.model_validate_json(simulation))
+def _rebuild(name: str, plan: Plan, simulation: str, sources: tuple[Source, ...]) -> World:
+    return World(name, plan, Simulation.model_validate_json(simulation), sources)
 
 
 def load_world(name: str | Path) -> World:
     """A world file, given its path or a shipped world's name."""
+    with set_aside() as sources:
+        world = _read_world(name)
+    note_inputs(sources)
+    return world.with_sources(sources)
+
+
+def _read_world(name: str | Path) -> World:
     path = locate("world", name)
     if zipfile.is_zipfile(path):
         raise InputError(f"{path}: is a table, not a world. To train it further: train WORLD -o {path} --resume")

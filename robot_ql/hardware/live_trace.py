@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from robot_ql.errors import InputError
+from robot_ql.inputs import note_output
 
 
 @contextmanager
@@ -18,6 +19,7 @@ def live_trace(path: Path) -> Iterator[Callable[[bytes], None]]:
         except OSError as error:
             raise cannot_write(error) from None
 
+    note_output(path)
     try:
         file = path.open("wb", buffering=0)
     except OSError as error:

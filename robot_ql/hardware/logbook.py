@@ -4,23 +4,17 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from robot_ql.errors import InputError
+from robot_ql.files import free_name
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.runtime.learning import learn
 from robot_ql.runtime.table import Table, check_same_plan
 from robot_ql.runtime.table_file import load_table, save_table
 from robot_ql.tasks.knowledge import Knowledge, Record
-
-
-def free_name(path: Path) -> Path:
-    """`path` if nothing is there, or else the same with the first number that is free."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return path if not path.exists() else next(each for each in numbered if not each.exists())
 
 
 def at_tables_speed(record: Record, table: Table, driven: RobotSpec) -> Record:

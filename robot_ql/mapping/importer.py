@@ -15,6 +15,7 @@ from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.floorplan.ros_map import OccupancyMap
 from robot_ql.floorplan.world_file import WorldFile
+from robot_ql.inputs import Role, Source, announce_output, check_distinct, check_not_among
 from robot_ql.mapping.source import MapSource
 from robot_ql.mapping.survey import Survey, survey
 from robot_ql.mapping.world_text import world_text
@@ -33,8 +34,8 @@ class ImportedMap:
     """The world file, last, after any copy of its map."""
 
     def save(self) -> None:
-        for path, content in self.files.items():
-            with atomic_write(path) as file:
+        for (path, content), role in zip(self.files.items(), _roles(len(self.files)), strict=True):
+            with atomic_write(path, updates=role) as file:
                 file.write(content)
 
     def label_image(self) -> Image.Image:
@@ -54,12 +55,11 @@ def import_map(
 ) -> ImportedMap:
     """The world of a map, to be saved at `world`. `pictures` are the caller's outputs, checked with it."""
     robot = robot or RobotSpec()
-    _check_outputs([world, *pictures], source)
-    if world.exists() and not force:
-        raise InputError(f"{world}: exists, and may hold your edits. Choose another name, or add --force.")
     map = source.read()
     map_path, files = source.attach_to(world)
-    _check_outputs([world, *pictures, *files], source)
+    _check_outputs([*files, world], pictures, source)
+    if world.exists() and not force:
+        raise InputError(f"{world}: exists, and may hold your edits. Choose another name, or add --force.")
     for path, content in files.items():
         if path.is_file() and not force and path.read_bytes() != content:
             raise InputError(f"{path}: exists, and is another map. Name the world differently, or add --force.")
@@ -71,10 +71,17 @@ def import_map(
     return ImportedMap(map, found, plan, files | {world: text.encode()})
 
 
-def _check_outputs(paths: list[Path], source: MapSource) -> None:
-    taken = {source.path.resolve(): "the map itself", source.image.resolve(): "the map's image"}
-    for path in paths:
+def _roles(count: int) -> tuple[Role, ...]:
+    """Of the files that an import writes. The image's copy, or both files of the map, may not be needed."""
+    return (Role.IMAGE, Role.MAP, Role.WORLD)[-count:]
+
+
+def _check_outputs(files: list[Path], pictures: Sequence[Path], source: MapSource) -> None:
+    outputs = [*pictures, *files]
+    for number, path in enumerate(outputs):
         check_writable(path)
-        if path.resolve() in taken:
-            raise InputError(f"{path}: is {taken[path.resolve()]}. Choose another name.")
-        taken[path.resolve()] = "named for two of the outputs"
+        # A map's copy may replace an earlier copy, but never the map that it is made from.
+        check_not_among(path, [Source(source.image, Role.IMAGE), Source(source.path, Role.MAP)])
+        check_distinct(path, outputs[:number])
+    for path, role in zip(files, _roles(len(files)), strict=True):
+        announce_output(path, updates=role)

@@ -8,6 +8,7 @@ import yaml
 from robot_ql.documents import validate
 from robot_ql.errors import InputError
 from robot_ql.floorplan.ros_map import MapDescription, OccupancyMap, find_image, load_map, read_description
+from robot_ql.inputs import same_file, ways_to
 
 _OCCUPIED_THRESH = 0.65
 # Stricter than a SLAM map's 0.196, since drawn plans show furniture and even walls in light grey.
@@ -61,7 +62,11 @@ class MapSource:
         if not image_is_near:
             image = folder / f"{world.stem}.map{image.suffix}"
             files[world.with_name(image.name)] = self.image.read_bytes()
-        fields = self.description.model_dump(mode="json")
+        fields = self.description.model_dump(mode="json", exclude={"copied_from"})
+        earlier = [self.path.parent / each for each in self.description.copied_from]
+        originals = [each for each in (self.path, self.image, *earlier) if not same_file(each, image)]
+        if originals:
+            fields["copied_from"] = list(dict.fromkeys(way for each in originals for way in ways_to(each, folder)))
         fields |= {"image": image.relative_to(folder).as_posix(), "negate": int(self.description.negate)}
         text = yaml.safe_dump(fields, sort_keys=False, default_flow_style=None, allow_unicode=True)
         name = f"{world.stem}.map.yaml"

@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,10 @@ import numpy as np
 from robot_ql.documents import read_yaml, validate
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write, check_writable
+from robot_ql.floorplan.ros_map import map_that_uses
+from robot_ql.floorplan.shipped import shipped_folder
 from robot_ql.floorplan.world import World
+from robot_ql.inputs import Role, Source, announce_output, note_input, note_inputs, real_path, set_aside, ways_to
 from robot_ql.runtime.table import Recipe, Table
 from robot_ql.tasks.experience import Leg
 from robot_ql.tasks.graph import MOVE, PLACE, Graph
@@ -42,6 +47,8 @@ def is_table(path: Path) -> bool:
 
 
 def save_table(table: Table, path: str | Path) -> None:
+    path = Path(path)
+    note_inputs(table.world.sources)
     graph, history = table.graph, table.history
     about = {
         "format": FORMAT,
@@ -54,8 +61,13 @@ def save_table(table: Table, path: str | Path) -> None:
             "place_names": graph.place_names,
             "move_names": graph.move_names,
         },
+        "sources": [
+            {"role": role.name.lower(), "paths": ways_to(source, real_path(path).parent)}
+            for source, role in table.world.sources
+            if not source.is_relative_to(real_path(shipped_folder()))
+        ],
     }
-    with atomic_write(Path(path)) as file:
+    with atomic_write(path, updates=Role.TABLE) as file:
         np.savez_compressed(
             file,
             about=np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
@@ -71,7 +83,13 @@ def save_table(table: Table, path: str | Path) -> None:
 
 
 def load_table(path: str | Path) -> Table:
-    path = Path(path)
+    table = _load(Path(path))
+    note_input(Path(path), Role.TABLE)
+    note_inputs(table.world.sources)
+    return table
+
+
+def _load(path: Path) -> Table:
     try:
         with path.open("rb") as file:
             if not is_table(path):
@@ -95,6 +113,7 @@ def _read(archive: Any, path: Path) -> Table:
     if about["version"] > VERSION:
         raise InputError(f"{path}: has format version {about['version']}, from a later robot-ql. Upgrade robot-ql.")
     world, named = World.from_fields(about["world"], str(path)), about["graph"]
+    world = world.with_sources(_sources(about.get("sources", ()), real_path(path).parent))
     graph = Graph(
         named["kind"],
         tuple(named["place_names"]),
@@ -132,20 +151,37 @@ def _read(archive: Any, path: Path) -> Table:
         Record._make((*figures, tuple(islice(leg_rows, leg_count)), tuple(islice(sweep_rows, sweep_count))))
         for *figures, leg_count, sweep_count in trips.tolist()
     )
-    return Table(world, recipe, graph, history, rooms, values, archive["curve"].reshape(-1, 2))
+    curve = archive["curve"].reshape(-1, 2)
+    return Table(world, recipe, graph, history, rooms, values, curve)
 
 
-def check_replaceable(path: Path, by_table: bool = True) -> None:
-    """Refuse to write over a world file or a real robot's experience, or to put anything else in a table's place."""
+def _sources(entries: Iterable[Any], folder: Path) -> Iterator[Source]:
+    """A source that is not on this computer is remembered as it was, for the day that the table goes back."""
+    for entry in entries:
+        paths = [real_path(folder / way) for way in entry["paths"]]
+        for path in list(filter(os.path.exists, paths)) or paths[-1:]:
+            yield Source(path, Role.__members__.get(str(entry["role"]).upper(), Role.OTHER))
+
+
+def check_replaceable(path: Path, by_table: bool = True, force: bool = False) -> None:
+    """Refuse to write over an input. Unless forced, also spare worlds, maps and a real robot's experience.
+
+    Nothing but a table may take a table's place.
+    """
     check_writable(path)
+    announce_output(path, Role.TABLE if by_table else None)
+    if force or not path.is_file():
+        return
     remedy = "Choose another name, or give --force." if by_table else "Choose another name."
     if is_table(path):
         if not by_table:
             raise InputError(f"{path}: exists, and is a table. {remedy}")
         if real_trips := real_trips_in(path):
             raise InputError(f"{path}: holds {real_trips} trips of a real robot, which --resume would keep. {remedy}")
-    elif path.is_file() and (path.suffix.lower() in (".yaml", ".yml") or _reads_as_world(path)):
+    elif path.suffix.lower() in (".yaml", ".yml") or _reads_as_world(path):
         raise InputError(f"{path}: exists, and is a world or robot file. {remedy}")
+    elif description := map_that_uses(path):
+        raise InputError(f"{path}: exists, and is the map's image in {description.name}. {remedy}")
 
 
 def real_trips_in(path: Path) -> int:
@@ -158,6 +194,7 @@ def real_trips_in(path: Path) -> int:
 
 def _reads_as_world(path: Path) -> bool:
     try:
-        return "rooms" in map(str.lower, read_yaml(path))
+        with set_aside():
+            return "rooms" in map(str.lower, read_yaml(path))
     except InputError:
         return False

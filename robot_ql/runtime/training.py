@@ -69,7 +69,7 @@ def resume(
     if world is not None:
         world = as_world(world)
         check_same_plan(table, world)
-        table = replace(table, world=world)
+        table = replace(table, world=world.with_sources(table.world.sources))
     first, seed = table.trips, check_seed(seed)
     total = default_trips(table) if trips is None else trips
     if not 0 <= total <= MAX_TRIPS - first:

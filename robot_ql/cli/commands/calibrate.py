@@ -17,7 +17,9 @@ from robot_ql.cli.serial_options import (
     optional_robot,
     warn,
 )
-from robot_ql.files import check_writable
+from robot_ql.errors import InputError
+from robot_ql.files import check_writable, free_name
+from robot_ql.inputs import Role, announce_output
 
 _MOVEMENT = "The robot will spin, drive up to the wall ahead and back away again, for a minute or two."
 _LIDAR_MOVEMENT = "The robot will turn round and back, drive up to 1.2 m ahead and return, for a minute or two."
@@ -43,12 +45,13 @@ def calibrate(
     """Measure the wheel radius and the track by lidar or against a wall about 2 m ahead, and write a robot file."""
     from robot_ql.floorplan.robot_file import RobotSpec
     from robot_ql.hardware import calibration
-    from robot_ql.hardware.logbook import free_name
-    from robot_ql.runtime.table_file import check_replaceable
 
     output = output or free_name(_DEFAULT_OUTPUT)
-    (check_writable if force else check_replaceable)(output)
     before = optional_robot(robot) or RobotSpec()
+    check_writable(output)
+    announce_output(output, updates=Role.ROBOT)
+    if output.exists() and not force:
+        raise InputError(f"{output}: exists. Choose another name, or give --force.")
     connection = connection_to(port, driver, lidar)
     sonars = not lidar and connection.equipped(before).sonars.angles_deg
     movement = _MOVEMENT if sonars else _LIDAR_MOVEMENT if lidar else _TAPE_MOVEMENT

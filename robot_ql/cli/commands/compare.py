@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from robot_ql.cli import textbook_options as options
-from robot_ql.cli.app import Json, Seed, app, out, print_json, progress_bar
-from robot_ql.files import check_writable
+from robot_ql.cli.app import Json, Seed, app, check_outputs, out, print_json, progress_bar
 
 
 @app.command()
@@ -46,8 +45,7 @@ def compare(
     from robot_ql.textbook import comparison
     from robot_ql.views.comparison import plot_curves, print_comparison
 
-    if png:
-        check_writable(png)
+    check_outputs(png)
     exercise = options.chosen_exercise(source, goal, start, gamma, terminal_goal, recycling)
     lesson = exercise.lesson
     base = Settings(

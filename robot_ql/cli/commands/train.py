@@ -22,7 +22,7 @@ from robot_ql.cli.app import (
     progress_bar,
 )
 from robot_ql.errors import InputError
-from robot_ql.files import check_writable
+from robot_ql.files import free_name
 
 
 class Reward(StrEnum):
@@ -57,7 +57,6 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a world by driving it in headless PyBullet. Ctrl-C keeps what was learned."""
-    from robot_ql.hardware.logbook import free_name
     from robot_ql.runtime.table_file import check_replaceable, is_table, real_trips_in
 
     options = {"goal": goal, "reward": reward, "stay": False if no_stay else None, "cells": cells, "task": task}
@@ -66,8 +65,8 @@ def train(
         raise InputError("--cells: give the side of a cell in metres, such as 0.5.")
     loaded = robot_ql.load_world(world)
     if robot:
-        loaded = loaded.with_robot(robot_ql.load_robot(robot))
-    (check_writable if force or resume else check_replaceable)(output)
+        loaded = loaded.with_robot_file(robot)
+    check_replaceable(output, force=force or resume)
     interrupted = False
     try:
         with progress_bar("training") as progress:
