@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from robot_ql.runtime.table import Recipe as Recipe
     from robot_ql.runtime.table import Table as Table
     from robot_ql.runtime.table_file import load_table as load_table
-    from robot_ql.runtime.table_file import save_table as save_table
+    from robot_ql.runtime.table_store import save_table as save_table
     from robot_ql.runtime.training import TrainingInterrupted as TrainingInterrupted
     from robot_ql.runtime.training import resume as resume
     from robot_ql.runtime.training import train as train
@@ -49,7 +49,8 @@ _NAMES_BY_MODULE = {
     "runtime.findings": ("findings",),
     "runtime.rollout": ("run",),
     "runtime.table": ("Recipe", "Table"),
-    "runtime.table_file": ("load_table", "save_table"),
+    "runtime.table_file": ("load_table",),
+    "runtime.table_store": ("save_table",),
     "runtime.training": ("TrainingInterrupted", "resume", "train"),
     "views.evaluation": ("save_evaluation_picture",),
     "views.rollout": ("save_gif", "save_rollout_picture"),

@@ -39,7 +39,8 @@ def learn(world: World, recipe: Recipe, knowledge: Knowledge, before: Table | No
         start_value = _mean_start_value(routes, values)
     trips = len(knowledge.history)
     curve = np.array([*(row for row in (before.curve if before else ()) if row[0] < trips), (trips, start_value)])
-    return Table(world, recipe, knowledge.graph, tuple(knowledge.history), rooms, values, curve)
+    bases = dict(before.bases) if before else {}
+    return Table(world, recipe, knowledge.graph, tuple(knowledge.history), rooms, values, curve, bases=bases)
 
 
 def _mean_start_value(routes: Routes, values: Floats) -> float:

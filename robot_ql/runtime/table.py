@@ -1,7 +1,8 @@
 """A table: the learned values, with the world, the robot and the experience that they came from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -54,6 +55,8 @@ class Table:
     values: Floats
     curve: Floats
     """A row for each round of training: the trips so far, and the mean value of a start."""
+    bases: dict[Path, tuple[Record, ...]] = field(default_factory=dict)
+    """For each file that it was read from or saved to, its history at that time. A later save merges from there."""
 
     @cached_property
     def knowledge(self) -> Knowledge:

@@ -46,8 +46,8 @@ def is_table(path: Path) -> bool:
         return False
 
 
-def save_table(table: Table, path: str | Path) -> None:
-    path = Path(path)
+def write_table(table: Table, path: Path) -> None:
+    """Whatever table is there is replaced. `save_table` is the writer that locks and merges."""
     note_inputs(table.world.sources)
     graph, history = table.graph, table.history
     about = {
@@ -77,6 +77,7 @@ def save_table(table: Table, path: str | Path) -> None:
             values=table.values,
             curve=table.curve,
             trips=np.array([(*record[:4], len(record.legs), len(record.sweeps)) for record in history], _TRIP),
+            draws=np.array([record.draw for record in history], "<u8"),
             legs=np.array([leg for record in history for leg in record.legs], _LEG),
             sweeps=np.array([sweep for record in history for sweep in record.sweeps], _SWEEP),
         )
@@ -147,12 +148,13 @@ def _read(archive: Any, path: Path) -> Table:
         or not all(((least <= numbers) & (numbers < limit)).all() for numbers, least, limit in ranges)
     ):
         raise ValueError
+    draws = archive["draws"].astype("<u8", casting="equiv").tolist() if "draws" in archive else [0] * len(trips)
     history = tuple(
-        Record._make((*figures, tuple(islice(leg_rows, leg_count)), tuple(islice(sweep_rows, sweep_count))))
-        for *figures, leg_count, sweep_count in trips.tolist()
+        Record._make((*figures, tuple(islice(leg_rows, leg_count)), tuple(islice(sweep_rows, sweep_count)), draw))
+        for (*figures, leg_count, sweep_count), draw in zip(trips.tolist(), draws, strict=True)
     )
     curve = archive["curve"].reshape(-1, 2)
-    return Table(world, recipe, graph, history, rooms, values, curve)
+    return Table(world, recipe, graph, history, rooms, values, curve, bases={real_path(path): history})
 
 
 def _sources(entries: Iterable[Any], folder: Path) -> Iterator[Source]:

@@ -118,7 +118,8 @@ def _plan_round(table: Table, knowledge: Knowledge, size: int, seed: int) -> lis
 
 
 def _drive(world: World, job: tuple[Policy, Trial]) -> Record:
-    return simulate(world, *job).report.record
+    draw = np.random.SeedSequence(job[1].seed).generate_state(1, np.uint64)
+    return simulate(world, *job).report.record._replace(draw=int(draw[0]))
 
 
 @contextmanager

@@ -27,6 +27,8 @@ class Record(NamedTuple):
     """It was driven by a robot on a serial port, and so cannot be made again by training."""
     legs: tuple[Leg, ...]
     sweeps: tuple[Swept, ...]
+    draw: int = 0
+    """A hash of a training trip's random seed, which tells a repeat of it from a trip that only went alike."""
 
 
 class Knowledge:

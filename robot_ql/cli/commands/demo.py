@@ -25,6 +25,7 @@ def demo(
     """Train in headless PyBullet, print the table, drive with it and save pictures."""
     from robot_ql.cli.describing import print_table
     from robot_ql.runtime.table_file import check_replaceable
+    from robot_ql.runtime.table_store import history_in, save_or_spare, superseding
 
     if scenario == Scenario.go:
         world, recipe, trips, start = "six_rooms", robot_ql.Recipe(goal="F", reward="textbook"), 20, "C"
@@ -35,12 +36,13 @@ def demo(
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made: {error.strerror}. Give another --folder.") from None
+    earlier = history_in(table_path)
     check_replaceable(table_path)
     check_outputs(picture, gif)
     err.print(f"Training {world} in headless PyBullet. The first run also compiles, which takes a little longer.")
     with progress_bar("training") as progress:
         table = robot_ql.train(world, recipe, trips=trips, seed=seed, progress=progress)
-    robot_ql.save_table(table, table_path)
+    table_path = save_or_spare(superseding(table, table_path, earlier), table_path, err.print)[1]
     if not as_json:
         print_table(table, recipe.goal)
         out.print(f"\nDriving from {start}, on the robot's own sensors:")

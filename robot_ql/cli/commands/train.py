@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -22,7 +23,6 @@ from robot_ql.cli.app import (
     progress_bar,
 )
 from robot_ql.errors import InputError
-from robot_ql.files import free_name
 
 
 class Reward(StrEnum):
@@ -57,7 +57,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a world by driving it in headless PyBullet. Ctrl-C keeps what was learned."""
-    from robot_ql.runtime.table_file import check_replaceable, is_table, real_trips_in
+    from robot_ql.runtime.table_file import check_replaceable, is_table
+    from robot_ql.runtime.table_store import history_in, save_beside, save_or_spare, superseding
 
     options = {"goal": goal, "reward": reward, "stay": False if no_stay else None, "cells": cells, "task": task}
     given = {name: value for name, value in (options | {"algorithm": algorithm}).items() if value is not None}
@@ -66,33 +67,30 @@ def train(
     loaded = robot_ql.load_world(world)
     if robot:
         loaded = loaded.with_robot_file(robot)
+    earlier = () if resume else history_in(output)
     check_replaceable(output, force=force or resume)
-    interrupted = False
-    try:
-        with progress_bar("training") as progress:
-            if resume:
-                table = _table_to_resume(output, given)
-                if robot:
-                    table = replace(table, recipe=table.recipe.model_copy(update={"own_robot": True}))
-                elif table.recipe.own_robot:
-                    loaded = loaded.with_robot(table.world.plan.robot)
-                table = robot_ql.resume(
-                    table, loaded, trips=trips, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
-                )
-            else:
-                recipe = robot_ql.Recipe.model_validate(given | {"own_robot": bool(robot)})
-                table = robot_ql.train(
-                    loaded, recipe, trips=trips, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
-                )
-    except robot_ql.TrainingInterrupted as interruption:
-        table, interrupted = interruption.table, True
-    spared = "gained trips of a real robot meanwhile" if real_trips_in(output) > table.real_trips else ""
-    if interrupted and not resume and is_table(output):
-        spared = "holds an earlier table"
-    if spared and not force:
-        taken, output = output, free_name(output)
-        err.print(f"{taken} {spared}, so it is left alone and this table goes to {output}.")
-    robot_ql.save_table(table, output)
+    effort: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler}
+    if resume:
+        table = _table_to_resume(output, given)
+        if robot:
+            table = replace(table, recipe=table.recipe.model_copy(update={"own_robot": True}))
+        elif table.recipe.own_robot:
+            loaded = loaded.with_robot(table.world.plan.robot)
+        while True:
+            table, interrupted = _until_interrupted(robot_ql.resume, table, loaded, trips=trips, **effort)
+            (table, repeats), output = save_or_spare(table, output, err.print)
+            if interrupted or not repeats:
+                break
+            err.print(f"Another run with this seed has added {repeats} of the same trips. Driving new ones instead.")
+            trips = repeats
+    else:
+        recipe = robot_ql.Recipe.model_validate(given | {"own_robot": bool(robot)})
+        table, interrupted = _until_interrupted(robot_ql.train, loaded, recipe, trips=trips, **effort)
+        if interrupted and not force and is_table(output):
+            taken, output = output, save_beside(table, output)
+            err.print(f"{taken} holds an earlier table, so it is left alone and this table goes to {output}.")
+        else:
+            (table, _), output = save_or_spare(superseding(table, output, earlier), output, err.print)
     failed = sum(not record.success for record in table.history)
     if as_json:
         counts = {"trips": table.trips, "simulated_seconds": table.simulated_seconds, "failed_trips": failed}
@@ -107,6 +105,17 @@ def train(
     if interrupted:
         err.print(f"Interrupted. Go on with: robot-ql train {world} -o {output} --resume")
         raise typer.Exit(INTERRUPTED_STATUS)
+
+
+def _until_interrupted(
+    training: Callable[..., "robot_ql.Table"], *arguments: object, **options: object
+) -> tuple["robot_ql.Table", bool]:
+    """What was learned, and whether Ctrl-C cut it short."""
+    try:
+        with progress_bar("training") as progress:
+            return training(*arguments, **options, progress=progress), False
+    except robot_ql.TrainingInterrupted as interruption:
+        return interruption.table, True
 
 
 def _table_to_resume(path: Path, given: dict[str, Any]) -> "robot_ql.Table":
