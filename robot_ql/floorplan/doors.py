@@ -15,7 +15,7 @@ from robot_ql.geometry import Pose, bearing
 
 _FURTHEST_FROM_WALL = 0.15
 _STEP = 0.01
-_STRAIGHT_WITHIN = 0.002
+_STRAIGHT_WITHIN = 0.009  # the cut for a straight door is deep enough for this
 _PROBES = np.arange(-0.305, 0.31, 0.01)
 _Sides = tuple[tuple[int, int], float, float]
 
@@ -99,12 +99,14 @@ class _Placer:
         bulge = 0.0
         if self._walls_on_borders:
             opening = self._opening(border, along, entry.width, sides)
-            if opening is None:
+            # A jamb that just touches a corner has gone round it, though a straight door fits.
+            ends = (self._sides(middle.ahead(0, side * (entry.width / 2 - _STEP))) for side in (-1, 1))
+            if opening is None and not all(end and end[0] == rooms for end in ends):
                 raise InputError(
                     f"{where}: at {entry.width:g} m wide, it runs past the wall that "
                     f"{self._names[rooms[0]]} and {self._names[rooms[1]]} share. Move it or narrow it."
                 )
-            if opening[1]:
+            if opening and opening[1]:
                 middle, bulge = opening
         centre = middle.ahead((near + far) / 2, turn=math.pi if rooms[0] > rooms[1] else 0)
         first, second = sorted(rooms)
@@ -120,7 +122,7 @@ class _Placer:
         """
         reaches = np.arange(width / 2, min(1.5 * width, border.length / 2), _STEP / 2)
         chords = np.hypot(*(_points(border, along + reaches) - _points(border, along - reaches)).T)
-        wide_enough = reaches[chords >= width - _STRAIGHT_WITHIN]
+        wide_enough = reaches[chords >= width - _STEP / 5]
         if not wide_enough.size:
             return None
         reach = float(wide_enough[0])

@@ -68,6 +68,12 @@ def test_a_door_in_a_slanted_wall_faces_across_it(write_world):
     assert door.centre.heading == pytest.approx(math.pi / 4)
 
 
+@pytest.mark.parametrize("y", [2.6, 2.603, 2.608])
+def test_a_door_that_ends_at_a_corner_stays_straight(write_world, y):
+    door = load_world(write_world(TWO_ROOMS + f"doors: [{{at: [3, {y}], width: 0.8}}]")).plan.doors[0]
+    assert (*door.centre, door.bulge) == pytest.approx((3, y, 0, 0))
+
+
 def test_two_doors_between_the_same_rooms_get_different_names(write_world):
     world = load_world(write_world(TWO_ROOMS + "doors: [{at: [3, 0.7], width: 0.7}, {at: [3, 2.3], width: 0.7}]"))
     assert door_names(world) == ["a-b", "a-b-2"]
