@@ -34,7 +34,6 @@ from robot_ql.tasks.actions import Decision, Ending
 from robot_ql.tasks.policies import Policy
 
 INTERRUPTED = "interrupted"
-_FLAT_CHARGE = 0.02
 
 
 class Observer:
@@ -144,10 +143,10 @@ class _Drive:
         self._policy = self._policy_of(table)
         first_room = [plan.rooms[plan.room_at(*errand.start.point)]] if self._placed else []
         self._result = Deployment(CHARGER if errand.dock else plan.rooms[errand.goal], collects, first_room)
-        self._charge = 1.0
 
     def run(self, missions: int, seed: int, trace: Path | None) -> Deployment:
         result, observer, connection = self._result, self._observer, self._connection
+        pilot = None
         try:
             with interruptible(), ExitStack() as stack:
                 observer.stage("compiling, which is slow only the first time")
@@ -167,7 +166,7 @@ class _Drive:
                     watchers.append(lambda tick: write(trace_line(tick, self._plan)))
                 watchers.append(self._watch)
                 for number in range(missions):
-                    if number and not (result.success and self._recharge(pilot)):
+                    if (number and not result.success) or (result.collects and not self._recharge(pilot)):
                         break
                     self._make_trip(pilot, robot, agent_rng)
         except KeyboardInterrupt:
@@ -175,7 +174,8 @@ class _Drive:
         except BadInputError:
             raise
         except BridgeError as error:
-            flat = isinstance(error, WheelFaultError) and error.reason == "stall" and self._charge < _FLAT_CHARGE
+            stalled = isinstance(error, WheelFaultError) and error.reason == "stall"
+            flat = stalled and pilot is not None and pilot.gauge.flat
             result.outcome = (Ending.STRANDED if flat else Ending.FAULT).value
             result.fault = None if flat else str(error)
         return result
@@ -231,13 +231,13 @@ class _Drive:
         if not charged:
             self._result.outcome = Ending.FAULT.value
             self._result.fault = (
-                f"The battery charged only to {100 * pilot.gauge.charge:.0f} %, so the next mission was not "
-                "started. Check the dock's contacts, and full_volts in the robot file."
+                f"The battery did not charge beyond {pilot.reading.volts:.1f} V, so the mission was not started. "
+                "Check the charger, the dock's contacts, and full_volts in the robot file."
             )
         return charged
 
     def _watch(self, tick: Tick) -> None:
-        room, self._charge = self._plan.rooms[tick.room], tick.charge
+        room = self._plan.rooms[tick.room]
         if room != self._result.rooms[-1]:
             self._result.rooms.append(room)
         self._observer.tick(tick, room)

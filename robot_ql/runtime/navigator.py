@@ -25,7 +25,7 @@ class Navigator:
 
     def execute(self, action: Action, interrupt: Interrupt | None = None) -> Outcome:
         pilot = self._pilot
-        time, charge, pickups = pilot.time, pilot.gauge.charge, pilot.reading.pickups
+        time, used, pickups = pilot.time, pilot.gauge.used, pilot.reading.pickups
         door = self._door_for(action)
         sweeper = Sweeper(pilot, self.room) if isinstance(action, Sweep) else None
         try:
@@ -51,10 +51,11 @@ class Navigator:
             pilot.pose.point,
             pilot.time - time,
             door,
-            charge - pilot.gauge.charge,
+            pilot.gauge.used - used,
             pilot.gauge.charge,
             pilot.reading.pickups - pickups,
             sweeper.share_done if sweeper else 0.0,
+            pilot.gauge.reserve,
         )
 
     def _door_for(self, action: Action) -> int:

@@ -133,7 +133,7 @@ class Pilot:
         if self._ticks % _TICKS_BETWEEN_CHECKS == 0:
             needed = (self.metres - self._metres_before) / (self.plan.robot.top_speed * TICK_SECONDS)
             pace = (self._ticks + _PACE_PRIOR_TICKS) / (needed + _PACE_PRIOR_TICKS)
-            if interrupt(Status(self.pose.point, self.gauge.charge, pace)):
+            if interrupt(Status(self.pose.point, self.gauge.charge, pace, self.gauge.reserve)):
                 raise CutShortError(Stop.INTERRUPTED)
 
     def halt(self) -> None:

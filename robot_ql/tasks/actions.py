@@ -6,6 +6,7 @@ from enum import IntEnum, StrEnum
 from typing import Literal, NamedTuple, Protocol
 
 from robot_ql.geometry import Point
+from robot_ql.localization.gauge import Reserve
 
 NO_DOOR = -1
 
@@ -80,11 +81,12 @@ class Outcome(NamedTuple):
     door: int = NO_DOOR
     """The door that was tried."""
     energy: float = 0.0
-    """The share of a full battery that was used."""
+    """What was used, in rated batteries: 1 is `battery_minutes` at top speed."""
     charge: float = 1.0
     pieces: int = 0
     share: float = 0.0
     """How much of a sweep was done."""
+    reserve: Reserve = Reserve(1.0, 1.0)
 
 
 class Status(NamedTuple):
@@ -94,6 +96,7 @@ class Status(NamedTuple):
     charge: float
     pace: float
     """The time that this action has taken over the time that its wheels would need at top speed."""
+    reserve: Reserve = Reserve(1.0, 1.0)
 
 
 Interrupt = Callable[[Status], bool]
