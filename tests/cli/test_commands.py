@@ -26,6 +26,12 @@ def test_json_is_alone_on_standard_output_in_a_fresh_process(six_rooms_table):
     assert (result.stdout.count("\n"), result.stderr) == (1, "")
 
 
+def test_a_terminal_that_lacks_a_letter_gets_its_code(write_world):
+    command = [sys.executable, "-m", "robot_ql", "show", write_world("rooms: {Kök: [0, 0, 2, 2]}")]
+    result = subprocess.run(command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"K\xf6k" in result.stdout
+
+
 def test_each_command_gives_its_json_keys(cli, tmp_path):
     table = tmp_path / "table.npz"
     assert cli("show", "four_rooms", "--json").json["doors"][3].items() >= {"name": "2-3", "rooms": ["2", "3"]}.items()
