@@ -4,13 +4,21 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from robot_ql.documents import Section, read_yaml, validate
+from robot_ql.floorplan.chemistry import Chemistry
 from robot_ql.floorplan.sensors import Lidar, Sonars
 from robot_ql.floorplan.shipped import locate
 
+
+def _in_any_case(given: Any) -> Any:
+    name = given.lower() if isinstance(given, str) else given
+    return None if name == "none" else name
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
+Pack = Annotated[Chemistry | None, BeforeValidator(_in_any_case)]
 SIDE_ROOM = 0.1
 """Metres that the robot needs on each side of itself in a door or a passage."""
 
@@ -25,7 +33,10 @@ class Imperfections(Section):
     lidar_noise: Share = 0.015
     lidar_outliers: Share = 0.01
     lidar_dropouts: Share = 0.02
+    battery: Pack = None
+    battery_capacity: float = Field(default=1, ge=0.05, le=20)
     volts_noise: Share = 0.03
+    volts_error: float = Field(default=0, ge=-0.5, le=0.5)
     latency_ticks: int = Field(default=0, ge=0, le=5)
     start_offset: Share = 0
     start_offset_deg: float = Field(default=0, ge=0, le=180)
@@ -45,6 +56,7 @@ class RobotSpec(Section):
     bumper: bool = True
     sonars: Sonars = Sonars()
     lidar: Lidar | None = None
+    battery: Pack = None
     battery_minutes: float = Field(default=30, gt=0, le=1440)
     full_volts: float = Field(default=8.4, gt=0, le=60)
     empty_volts: float = Field(default=6.4, gt=0, le=60)
