@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORE_TESTS := $(addprefix tests/,test_stored_files.py cli/test_commands.py envs/test_rooms.py floorplan mapping motion \
+	textbook/test_solve.py runtime/test_table_file.py firmware_bridge/test_driver.py hardware/test_calibrate.py)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: .venv/installed
 	$(BIN)/robot-ql demo
 
 test: .venv/installed
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+# The tests that lean on the libraries most, with each at the lowest version that pyproject.toml allows. Those
+# versions use things that their own dependencies have since deprecated.
+test-lowest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[cluster]'
+	$(BIN)/uv pip install --quiet --python .venv-lowest hypothesis pytest pytest-xdist
+	NUMBA_CACHE_DIR=.venv-lowest/numba .venv-lowest/bin/pytest -n auto --maxprocesses 4 -W ignore::DeprecationWarning $(CORE_TESTS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
