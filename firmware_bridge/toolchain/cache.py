@@ -1,25 +1,19 @@
-"""Running build tools, and keeping what they make in the user's cache folder."""
+"""Running build tools, and keeping what they make in the cache folder."""
 
 import hashlib
 import json
-import os
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from firmware_bridge.cache_folder import cache_folder
 from firmware_bridge.errors import BadInputError, ToolError
 
 _TOOL_SECONDS = 300
 _LINES_QUOTED = 12
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
-        return Path(chosen).absolute() / "robot-ql"
-    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "robot-ql"
+_CHOOSE_A_FOLDER = "Set XDG_CACHE_HOME to a folder that you can write in."
 
 
 def cached_build(label: str, inputs: object, build: Callable[[Path, Path], None]) -> Path:
@@ -28,22 +22,21 @@ def cached_build(label: str, inputs: object, build: Callable[[Path, Path], None]
     A finished folder appears in one rename, so builds may race, and an interrupted one leaves nothing.
     """
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
-    finished = cache_folder() / f"{label}-{digest[:16]}"
+    folder = cache_folder()
+    if folder is None:
+        raise ToolError(f"There is nowhere to build. {_CHOOSE_A_FOLDER}")
+    finished = folder / f"{label}-{digest[:16]}"
     if finished.is_dir():
         return finished
     try:
-        finished.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="building-", dir=finished.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix="building-", dir=folder) as scratch:
             products = Path(scratch, "products")
             products.mkdir()
             build(Path(scratch), products)
             products.rename(finished)
     except OSError as error:
         if not finished.is_dir():
-            raise ToolError(
-                f"Cannot build in {finished.parent}: {error.strerror}. "
-                "Set XDG_CACHE_HOME to a folder that you can write in."
-            ) from None
+            raise ToolError(f"Cannot build in {folder}: {error.strerror}. {_CHOOSE_A_FOLDER}") from None
     return finished
 
 

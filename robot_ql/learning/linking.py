@@ -9,15 +9,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numba.extending import register_jitable
 
 from robot_ql.compiled import Function, kernel
-
-
-def part(function: Function) -> Function:
-    """A function that stays plain Python, and that kernels may call too. It must not allocate arrays."""
-    # Without Numba's runtime no references are counted, which would take longer than the updates do.
-    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+from robot_ql.compiled import part as part
 
 
 @part
