@@ -23,6 +23,7 @@ from robot_ql.hardware.lidar_survey import LidarSurvey
 from robot_ql.hardware.manoeuvres import Manoeuvres
 from robot_ql.hardware.tape_survey import TAPE_ERROR, Measure, survey_by_tape
 from robot_ql.hardware.wall_fit import Fit, Log, find_wall, fit_after_first_leg, refit, turning_from_spin
+from robot_ql.inputs import Role
 
 _NEAREST_START, _FURTHEST_START = 1.0, 3.5
 _FURTHEST_STOP = 1.9  # further out, a cone takes in too much besides the wall
@@ -52,7 +53,7 @@ class Calibration:
             f"# wheel_radius and track were measured by `robot-ql calibrate`, to ±{100 * self.error:.1f} %.\n"
             "# Lengths are in metres. A key that is left out keeps the default robot's value.\n"
         )
-        with atomic_write(Path(path)) as file:
+        with atomic_write(Path(path), updates=Role.ROBOT) as file:
             file.write((heading + yaml.safe_dump(fields, sort_keys=False)).encode())
 
 

@@ -8,6 +8,7 @@ import typer
 from robot_ql.cli.app import Json, app, out, print_json
 from robot_ql.errors import InputError
 from robot_ql.hardware.errors import bridge_errors
+from robot_ql.inputs import note_input
 
 if TYPE_CHECKING:
     from firmware_bridge.toolchain.arduino import Firmware
@@ -24,8 +25,10 @@ Assignments = Annotated[
 
 
 def configured_sources(config: Path | None, assignments: list[str] | None) -> "Sources":
-    from firmware_bridge.toolchain.sources import firmware_sources
+    from firmware_bridge.toolchain.sources import CONFIG, firmware_sources
 
+    if config:
+        note_input(config / CONFIG if config.is_dir() else config)
     settings = {}
     for assignment in assignments or []:
         name, equals, value = assignment.partition("=")
