@@ -41,6 +41,10 @@ class BoardResetError(BridgeError):
     """The board restarted, and so forgot its encoder counts."""
 
 
+class SlowHostError(BridgeError):
+    """The computer cannot keep up with the robot."""
+
+
 class SensorError(BridgeError):
     """A sensor that the robot cannot do without has stopped responding."""
 

@@ -1,4 +1,4 @@
-"""The computer's clock and serial ports, for drivers of devices that keep no time themselves.
+"""The computer's clock and serial ports, as a driver sees them.
 
 The emulator has a `Host` of its own, whose time passes as fast as it can be computed.
 """
@@ -13,6 +13,8 @@ class Wire(Protocol):
     """An open port. See `Link`."""
 
     port: str
+
+    def read(self) -> bytes: ...
 
     def read_waiting(self) -> bytes: ...
 

@@ -17,9 +17,14 @@ else:
 
     _PORT_FAILURES = (OSError, termios.error)
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
 _WRITE_TIMEOUT_SECONDS = 1.0
 _MOST_BYTES_AT_ONCE = 1 << 16
+_NO_PORTS = "No USB serial port was found: plug the board in, with a cable that carries data."
+_BRLTTY = (
+    "On Ubuntu 22.04, the braille service brltty takes the ports of boards with a CH340 chip: unless you use a "
+    "braille display, run `sudo apt remove brltty`, and plug the board in again."
+)
 
 
 def likely_ports() -> list[str]:
@@ -27,10 +32,12 @@ def likely_ports() -> list[str]:
     return [f"{port.device} ({port.description})" for port in sorted(list_ports.comports()) if port.vid]
 
 
-def port_advice() -> str:
-    if ports := likely_ports():
-        return f"Likely ports: {', '.join(ports)}."
-    return "No USB serial port was found: plug the board in, with a cable that carries data."
+def port_advice(missing: str = "") -> str:
+    """`missing` is a port that was asked for and does not exist."""
+    ports = likely_ports()
+    found = f"Likely ports: {', '.join(ports)}." if ports else _NO_PORTS
+    maybe_taken = sys.platform == "linux" and (not ports or "ttyUSB" in missing or "1a86" in missing)
+    return f"{found} {_BRLTTY}" if maybe_taken else found
 
 
 def _explain_failure_to_open(port: str, error: Exception) -> BridgeError:
@@ -45,7 +52,7 @@ def _explain_failure_to_open(port: str, error: Exception) -> BridgeError:
             f"No permission to open {port}. On Linux, run `sudo usermod -aG dialout $USER` and log in again."
         )
     if number == errno.ENOENT or "FileNotFoundError" in str(error):
-        return BadInputError(f"There is no port {port}. {port_advice()}")
+        return BadInputError(f"There is no port {port}. {port_advice(port)}")
     if "://" in port and isinstance(error, OSError):
         return PortError(f"Cannot reach {port}: {error}. Check the address, and that its server is running.")
     return BadInputError(f"{port} is not a serial port or a pyserial URL ({error}). {port_advice()}")
@@ -60,7 +67,7 @@ class Link:
         write_timeout = None if port.lower().startswith("rfc2217://") else _WRITE_TIMEOUT_SECONDS
         try:
             self._serial = serial.serial_for_url(
-                port, baud_rate, timeout=_POLL_SECONDS, write_timeout=write_timeout, exclusive=True
+                port, baud_rate, timeout=POLL_SECONDS, write_timeout=write_timeout, exclusive=True
             )
         except (*_PORT_FAILURES, ValueError, TypeError) as error:
             raise _explain_failure_to_open(port, error) from None

@@ -1,12 +1,12 @@
 """Turns the board's wrapping reports, some of them lost, into samples that never wrap. No I/O."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 
 from firmware_bridge.drivers.base import Ping, Sample
 from firmware_bridge.protocol import BATTERY_UNKNOWN, RANGE_FAILED, RANGE_NO_ECHO, RawPing, Report, advance, change
+from firmware_bridge.sonar_watch import SonarWatch
 
-_FAILURES_OF_A_DEAD_SENSOR = 3
 _MOST_PINGS_KEPT = 64
 
 
@@ -16,7 +16,7 @@ class Telemetry:
         self._micros = self._left = self._right = self._pickups = 0
         self._bumped = False
         self._pings: deque[Ping] = deque(maxlen=_MOST_PINGS_KEPT)
-        self._failures: Counter[int] = Counter()
+        self._sonars = SonarWatch()
 
     def add(self, report: Report) -> None:
         last, self._last = self._last, report
@@ -26,22 +26,28 @@ class Telemetry:
         self._pickups += advance(last.pickups, report.pickups, 8)
         self._bumped |= report.bumper
         if new_pings := advance(last.ping_count, report.ping_count, 8):
+            if new_pings > len(report.pings):
+                self._sonars.missed_pings(self.time)
             for ping in report.pings[-new_pings:]:
                 self._add_ping(ping)
+
+    @property
+    def time(self) -> float:
+        return self._micros / 1e6
 
     def take_sample(self) -> Sample:
         """The present state, with the pings and any bump since the last sample."""
         last = self._last
-        dead = (sensor for sensor, count in self._failures.items() if count >= _FAILURES_OF_A_DEAD_SENSOR)
         sample = Sample(
-            time=self._micros / 1e6,
+            time=self.time,
             counts=(self._left, self._right),
             pings=tuple(self._pings),
             bumper=self._bumped,
             volts=math.nan if last.millivolts == BATTERY_UNKNOWN else last.millivolts / 1000,
             charging=last.charging,
             pickups=self._pickups,
-            dead_sensors=frozenset(dead),
+            dead_sensors=self._sonars.dead(self.time),
+            silent_sensors=self._sonars.silent(),
         )
         self._pings.clear()
         self._bumped = False
@@ -49,9 +55,9 @@ class Telemetry:
 
     def _add_ping(self, ping: RawPing) -> None:
         if ping.millimetres == RANGE_FAILED:
-            self._failures[ping.sonar] += 1
+            self._sonars.failed(ping.sonar)
             return
-        self._failures[ping.sonar] = 0
+        self._sonars.answered(ping.sonar, self.time, echo=ping.millimetres != RANGE_NO_ECHO)
         metres = math.inf if ping.millimetres == RANGE_NO_ECHO else ping.millimetres / 1000
         fired = self._micros - advance(ping.micros, self._last.micros, 32)
         self._pings.append(Ping(ping.sonar, metres, fired / 1e6))

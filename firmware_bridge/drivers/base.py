@@ -8,6 +8,8 @@ from firmware_bridge.host import THIS_COMPUTER, Host
 from firmware_bridge.lidars.scanner import NO_POINTS, Points
 
 TICK_SECONDS = 0.1
+STALE_SECONDS = 0.3
+"""A command that comes so long after the last sample is out of date, if the wheels were turning then."""
 Sense = Literal["sonars", "bumper", "battery", "dock", "pickups"]
 
 
@@ -34,6 +36,8 @@ class Sample(NamedTuple):
     """Range sensors that have stopped responding, which is not the same as hearing no echo."""
     scan: Points = NO_POINTS
     """Filled in by `WithLidar`, and not by a board's driver."""
+    silent_sensors: frozenset[int] = frozenset()
+    """Range sensors that missed their last turn: the dead, and those that still wait for an echo."""
 
 
 class Driver(Protocol):
@@ -48,7 +52,10 @@ class Driver(Protocol):
         """The fastest wheel speed, in rad/s, that will be obeyed."""
 
     def step(self, left: float, right: float) -> Sample:
-        """Turn the wheels at these speeds (rad/s) until the end of the 0.1 s tick, then report."""
+        """Turn the wheels at these speeds (rad/s) until the end of the 0.1 s tick, then report.
+
+        In place of a command that is out of date (see STALE_SECONDS), the wheels are stopped.
+        """
 
     def step_power(self, left: float, right: float) -> Sample:
         """Like `step`, in shares of full power and with no speed loop, to test the wiring."""

@@ -1,14 +1,14 @@
 """The driver for this project's own firmware. It is paced by the board's reports, not by the wall clock."""
 
-import time
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
 from firmware_bridge import advice, protocol
-from firmware_bridge.drivers.base import Firmware, Sample
+from firmware_bridge.drivers.base import STALE_SECONDS, Firmware, Sample
 from firmware_bridge.errors import BadInputError, BridgeError, LinkLostError
 from firmware_bridge.framing import Frame, FrameParser, encode_frame
-from firmware_bridge.link import Link
+from firmware_bridge.host import THIS_COMPUTER, Host
 from firmware_bridge.protocol import Fault, Identity, MessageType, Report
 from firmware_bridge.telemetry import Telemetry
 
@@ -19,6 +19,7 @@ _MOST_COMMANDS_UNHEARD = 20
 _STOP_REPEATS = 3
 _BYTES_QUOTED = 24
 _BACKLOG_BYTES = 500
+_STANDSTILL = protocol.motion_payload(0.0, 0.0)
 
 
 class RobotQLDriver:
@@ -31,6 +32,7 @@ class RobotQLDriver:
         *,
         handshake_seconds: float = HANDSHAKE_SECONDS,
         silence_seconds: float = SILENCE_SECONDS,
+        host: Host = THIS_COMPUTER,
     ) -> None:
         if not 1 <= counts_per_turn <= protocol.MAX_COUNTS_PER_TURN:
             raise BadInputError(
@@ -47,9 +49,10 @@ class RobotQLDriver:
         self._telemetry: Telemetry | None = None
         self._sequence = 0
         self._sampled_tick: int | None = None
+        self._stale_at = math.inf
         self._armed = self._closed = False
         self._failure: BridgeError | None = None
-        self._link = Link(port, protocol.BAUD_RATE)
+        self._host, self._link = host, host.open(port, protocol.BAUD_RATE)
         try:
             identity = self._greet()
             self.sonars, self.max_speed = identity.sonars, identity.max_speed
@@ -119,8 +122,8 @@ class RobotQLDriver:
 
     def _insist(self, frame: Frame, answered: Callable[[], bool]) -> bool:
         """Send a frame once a tick until it is answered."""
-        deadline = time.monotonic() + self._handshake_seconds
-        while time.monotonic() < deadline:
+        deadline = self._host.now() + self._handshake_seconds
+        while self._host.now() < deadline:
             self._absorb(self._link.read_waiting())
             self._link.write(encode_frame(frame))
             self._await_next_tick(_RETRY_SECONDS)
@@ -134,6 +137,9 @@ class RobotQLDriver:
         payload = protocol.motion_payload(left, right)
         self._absorb_backlog()
         self._raise_any_failure()
+        assert self._telemetry is not None
+        if self._telemetry.time > self._stale_at:
+            payload = _STANDSTILL
         sequence = self._next_sequence()
         self._link.write(encode_frame(Frame(kind, sequence, payload)))
 
@@ -149,12 +155,13 @@ class RobotQLDriver:
         if protocol.advance(self._report.acknowledged, sequence, 8) >= _MOST_COMMANDS_UNHEARD:
             raise advice.deaf_board(self._link.port)
         self._sampled_tick = self._tick
+        self._stale_at = math.inf if payload == _STANDSTILL else self._telemetry.time + STALE_SECONDS
         return self._telemetry.take_sample()
 
     def _await_next_tick(self, seconds: float, or_until: Callable[[Report], bool] = lambda _: False) -> bool:
-        tick, deadline = self._tick, time.monotonic() + seconds
+        tick, deadline = self._tick, self._host.now() + seconds
         while True:
-            overdue = time.monotonic() >= deadline  # judged before reading, in case this process was paused
+            overdue = self._host.now() >= deadline  # judged before reading, in case this process was paused
             self._absorb(self._link.read())
             if self._report and (self._tick != tick or self._failure or or_until(self._report)):
                 return True
@@ -167,8 +174,8 @@ class RobotQLDriver:
 
     def _absorb_backlog(self) -> None:
         """After a long pause, old reports keep coming out of the buffers that stand behind the first."""
-        data, deadline = self._link.read_waiting(), time.monotonic() + _RETRY_SECONDS
-        while len(data) >= _BACKLOG_BYTES and time.monotonic() < deadline:
+        data, deadline = self._link.read_waiting(), self._host.now() + _RETRY_SECONDS
+        while len(data) >= _BACKLOG_BYTES and self._host.now() < deadline:
             self._absorb(data)
             data = self._link.read()
         self._absorb(data)
@@ -199,7 +206,7 @@ class RobotQLDriver:
 
 
 FIRMWARE = Firmware(
-    lambda port, setup: RobotQLDriver(port, setup.counts_per_turn),
+    lambda port, setup: RobotQLDriver(port, setup.counts_per_turn, host=setup.host),
     timeout=None,
     senses=frozenset({"sonars", "bumper", "battery", "dock", "pickups"}),
 )

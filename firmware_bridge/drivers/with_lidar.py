@@ -1,5 +1,7 @@
 """Any board with a lidar beside it, as one driver."""
 
+from collections.abc import Callable
+
 from firmware_bridge.drivers.base import Driver, Sample
 from firmware_bridge.lidars import Scanner
 
@@ -12,10 +14,10 @@ class WithLidar:
         self.sonars, self.max_speed = board.sonars, board.max_speed
 
     def step(self, left: float, right: float) -> Sample:
-        return self._with_scan(self._board.step(left, right))
+        return self._with_scan(self._board.step, left, right)
 
     def step_power(self, left: float, right: float) -> Sample:
-        return self._with_scan(self._board.step_power(left, right))
+        return self._with_scan(self._board.step_power, left, right)
 
     def close(self) -> None:
         try:
@@ -23,5 +25,7 @@ class WithLidar:
         finally:
             self._lidar.close()
 
-    def _with_scan(self, sample: Sample) -> Sample:
+    def _with_scan(self, step: Callable[[float, float], Sample], left: float, right: float) -> Sample:
+        self._lidar.drain()  # a slow host may have let its buffer fill
+        sample = step(left, right)
         return sample._replace(scan=self._lidar.read(sample.time))

@@ -7,6 +7,7 @@ from firmware_bridge.emulator.noise import LineNoise
 from firmware_bridge.emulator.physics import Physics
 from firmware_bridge.emulator.robot import EmulatedRobot
 from firmware_bridge.emulator.server import PtyServer
+from firmware_bridge.emulator.slow_host import SlowHost
 from firmware_bridge.emulator.virtual_host import VirtualHost
 
 __all__ = [
@@ -19,5 +20,6 @@ __all__ = [
     "Motor",
     "Physics",
     "PtyServer",
+    "SlowHost",
     "VirtualHost",
 ]

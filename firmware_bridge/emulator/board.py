@@ -50,8 +50,8 @@ class Board:
         """Run until STEP_ENDED or FRAME_SENT, or until a sonar is fired, whose number is then returned."""
         return int(self._c.bench_run(self._bench))
 
-    def echo(self, sonar: int, metres: float) -> None:
-        self._c.bench_echo(self._bench, sonar, metres)
+    def echo(self, sonar: int, metres: float, hold_seconds: float) -> None:
+        self._c.bench_echo(self._bench, sonar, metres, hold_seconds)
 
     def write(self, data: bytes) -> None:
         self._c.bench_write(self._bench, data, len(data))

@@ -1,7 +1,7 @@
 """What the emulated robot is built from, and how it can be built wrongly."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 _RATED_VOLTS = 7.4
@@ -18,6 +18,10 @@ class Motor:
     friction_volts: float
     """The dead band."""
     lag_seconds: float
+
+    def starting_at(self, volts: float) -> "Motor":
+        """The same, behind a bridge and gears that lose so much that it needs this to start."""
+        return replace(self, friction_volts=volts / _BREAKAWAY)
 
     def speed_after(self, seconds: float, speed: float, volts: float) -> float:
         standing = abs(speed) < _STANDSTILL
@@ -60,6 +64,10 @@ class Hardware:
     """Its encoder counts at boot. They wrap at 2**32, and so also just below 0."""
     command_timeout: float = 2.0
     """A ros_arduino_bridge board's AUTO_STOP_INTERVAL, in seconds."""
+    mega: bool = False
+    """That board is a Mega, whose bootloader waits on for as long as bytes keep coming."""
+    echo_hold_seconds: float = 0.038
+    """How long a sonar holds ECHO high when nothing echoes. Many copies of the HC-SR04 take a second."""
 
     def polarities(self, part: str) -> tuple[int, int]:
         """For the left and right `motor` or `encoder`: 1, or -1 if it is reversed, or 0 if it is dead."""

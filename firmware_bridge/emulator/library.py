@@ -26,7 +26,7 @@ _BENCH_FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "mean_duty": (c_double, c_int),
     "begin_step": (None, c_uint64, c_double, c_double, c_bool, c_bool, c_int, c_double),
     "run": (c_int,),
-    "echo": (None, c_int, c_double),
+    "echo": (None, c_int, c_double, c_double),
     "write": (None, c_char_p, c_int),
     "read": (c_int, c_char_p),
 }

@@ -11,6 +11,7 @@ from firmware_bridge.lidars.scanner import NO_POINTS, Points
 _INTENSITY, _QUALITY = 200, 15
 _CLOCK_WRAP_MS = 30000
 _SPIN_UP_SECONDS = 0.5
+_HAS_PAYLOAD = 0x80
 
 
 class _Ld06:
@@ -40,24 +41,33 @@ class _Ld06:
 class _Rplidar:
     batch = 1
 
-    def __init__(self) -> None:
+    def __init__(self, needs_pwm: bool) -> None:
         self._scans_from, self._last_degrees, self._heard = np.inf, 360.0, b""
+        self._needs_pwm, self._spinning = needs_pwm, not needs_pwm
 
     def answer(self, data: bytes, now: float) -> bytes:
         replies = b""
         for byte in data:
-            self._heard = request = self._heard[-1:] + bytes([byte])
-            if request[:-1] == b"\xa5":  # any request ends a scan
-                self._scans_from = now + _SPIN_UP_SECONDS if request == rplidar.SCAN else np.inf
-                known = {rplidar.SCAN: rplidar.SCAN_REPLY, rplidar.HEALTH: rplidar.HEALTH_REPLY + bytes(3)}
-                replies += known.get(request, b"")
+            self._heard = request = self._heard + bytes([byte])
+            if request[0] != 0xA5:
+                self._heard = b""
+            elif (len(request) == 2 and byte < _HAS_PAYLOAD) or (len(request) > 2 and len(request) == 4 + request[2]):
+                self._heard = b""
+                replies += self._obey(request, now)
         return replies
+
+    def _obey(self, request: bytes, now: float) -> bytes:
+        if self._needs_pwm and request == rplidar.with_payload(rplidar.SET_MOTOR_PWM, request[3:5]):
+            self._spinning = any(request[3:5])
+            return b""
+        self._scans_from = now + _SPIN_UP_SECONDS if request == rplidar.SCAN else np.inf  # any other ends a scan
+        return {rplidar.SCAN: rplidar.SCAN_REPLY, rplidar.HEALTH: rplidar.HEALTH_REPLY + bytes(3)}.get(request, b"")
 
     def encode(self, degrees: Points, millimetres: Points, times: Points) -> bytes:
         stream = b""
         for angle, distance, time in zip(degrees.tolist(), millimetres.tolist(), times.tolist(), strict=True):
             new_turn, self._last_degrees = angle < self._last_degrees, angle
-            if time >= self._scans_from:
+            if self._spinning and time >= self._scans_from:
                 flags = (_QUALITY if distance else 0) << 2 | (1 if new_turn else 2)
                 stream += struct.pack("<BHH", flags, int(64 * angle) << 1 | 1, round(4 * distance))
         return stream
@@ -67,7 +77,9 @@ class EmulatedLidar:
     """`scan` gives the new points, as rows of radians to the left, metres or inf, and time."""
 
     def __init__(self, model: str, scan: Callable[[], Points], byte_loss: float = 0.0, seed: int = 0) -> None:
-        self._device = _Rplidar() if LIDARS[model] is rplidar.Rplidar else _Ld06()
+        dialect = LIDARS[model]
+        self._device = _Rplidar(bool(dialect.motor_pwm)) if issubclass(dialect, rplidar.Rplidar) else _Ld06()
+        self.baud_rate = dialect.baud_rate
         self._scan, self._byte_loss, self._rng = scan, byte_loss, np.random.default_rng(seed)
         self._waiting = NO_POINTS
         self.running = True

@@ -27,7 +27,7 @@ class EmulatedRobot:
         self._physics, self._on_step = physics, on_step
         self._hardware = hardware = hardware or Hardware()
         self._board = (
-            RosBoard(STAND_INS[board], hardware.command_timeout, hardware.start_counts)
+            RosBoard(STAND_INS[board], hardware.command_timeout, hardware.start_counts, hardware.mega)
             if board in STAND_INS
             else Board(board, firmware or firmware_sources(), hardware.start_micros, hardware.start_counts)
         )
@@ -63,7 +63,7 @@ class EmulatedRobot:
                 self._step_physics()
                 return b""
             if event not in self._hardware.dead_sonars:
-                self._board.echo(event, self._physics.ping(event))
+                self._board.echo(event, self._physics.ping(event), self._hardware.echo_hold_seconds)
 
     def reset(self) -> None:
         """Press the reset button."""

@@ -11,6 +11,7 @@ _BYTE_SECONDS, _FRAME_SECONDS, _SLICE_SECONDS = 10 / 57600, 0.033, 0.005
 _FULL_POWER, _STOCK_GAINS = 255, (20, 12, 0, 50)
 _LONGEST_ARGUMENT, _RECEIVE_BUFFER = 15, 64
 _ECHOLESS_PING_SECONDS = 0.7
+_MEGA_WAITS, _MEGA_WAITS_AFTER_A_BYTE = 1.1, 5.0
 _TORN_SHARE = 0.005  # far more than on a real board, so that every trip meets some
 
 
@@ -40,9 +41,9 @@ class _SpeedLoop:
 
 
 class RosBoard:
-    def __init__(self, fork: str, timeout: float, start_counts: int = 0) -> None:
+    def __init__(self, fork: str, timeout: float, start_counts: int = 0, mega: bool = False) -> None:
         self._fork, self._timeout, self._start_counts = fork, timeout, start_counts
-        self._random = random.Random(0)
+        self._mega, self._random = mega, random.Random(0)
         self.seconds = self._step_began = self._step_ends = 0.0
         self._counts_before = self._counts_after = (0.0, 0.0)
         self._work = [0.0, 0.0]
@@ -51,9 +52,8 @@ class RosBoard:
         self.reset(0.0)
 
     def reset(self, bootloader_seconds: float) -> None:
-        self._boots_at = self._busy_until = self.seconds + bootloader_seconds
-        self._next_frame, self._stops_at = self._boots_at + _FRAME_SECONDS, math.inf
-        self._powers, self._moving = (0, 0), False
+        self._boot_at(self.seconds + (min(bootloader_seconds, _MEGA_WAITS) if self._mega else bootloader_seconds))
+        self._powers, self._moving, self._stops_at = (0, 0), False, math.inf
         self._gains: tuple[int, ...] = _STOCK_GAINS
         self._words = [""]
         self._outbox.clear()
@@ -73,14 +73,17 @@ class RosBoard:
         self._step_began, self._step_ends, self._work = self.seconds, ends, [0.0, 0.0]
         self._counts_before, self._counts_after = self._counts_after, counts
 
-    def echo(self, sonar: int, metres: float) -> None:
+    def echo(self, sonar: int, metres: float, hold_seconds: float) -> None:
         """It fires no sonar."""
 
     def write(self, data: bytes) -> None:
         arrives = max(self.seconds, self._inbox[-1][0] if self._inbox else 0.0)
         for byte in data:
             arrives += _BYTE_SECONDS
-            if arrives >= self._boots_at and (arrives >= self._busy_until or len(self._inbox) < _RECEIVE_BUFFER):
+            if arrives < self._boots_at:
+                if self._mega:
+                    self._boot_at(arrives + _MEGA_WAITS_AFTER_A_BYTE)
+            elif arrives >= self._busy_until or len(self._inbox) < _RECEIVE_BUFFER:
                 self._inbox.append((arrives, byte))
 
     def read(self) -> bytes:
@@ -103,6 +106,10 @@ class RosBoard:
             if then >= self._busy_until:
                 self._loop()
         return FRAME_SENT
+
+    def _boot_at(self, seconds: float) -> None:
+        self._boots_at = self._busy_until = seconds
+        self._next_frame = seconds + _FRAME_SECONDS
 
     def _loop(self) -> None:
         while self._inbox and self._inbox[0][0] <= self.seconds >= self._busy_until:

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 from firmware_bridge.drivers import DRIVERS, Driver, Firmware, firmware_named, open_driver
 from firmware_bridge.drivers.with_lidar import WithLidar
 from firmware_bridge.host import THIS_COMPUTER, Host
-from firmware_bridge.lidars import LIDARS, open_lidar
+from firmware_bridge.lidars import open_lidar
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.floorplan.sensors import Lidar, Sonars
+from robot_ql.floorplan.sensors import Lidar, Sonars, lidar_named
 
 OWN_DRIVER = "robot-ql"
 LONGEST_ROLL = 0.3
@@ -20,15 +20,13 @@ LONGEST_ROLL = 0.3
 _COASTING_SECONDS = 0.2
 # A driver needs room above the cruising speed, to correct a slow wheel.
 _HEADROOM, _AMPLE_HEADROOM = 1.1, 1.3
-_LIDAR_NICKNAMES = {"rplidar": "rplidar-a1", "rplidara1": "rplidar-a1", "a1": "rplidar-a1"}
 
 
 def lidar_model(name: str) -> str:
-    model = name.lower().replace("_", "-")
-    model = _LIDAR_NICKNAMES.get(model, model)
-    if model not in LIDARS:
-        raise InputError(f"--lidar: there is no model '{name}'. {suggest(model, list(LIDARS))}")
-    return model
+    try:
+        return lidar_named(name)
+    except ValueError as error:
+        raise InputError(f"--lidar: {error}") from None
 
 
 def with_lidar(robot: RobotSpec, model: str) -> RobotSpec:

@@ -6,16 +6,21 @@ from collections.abc import Callable
 import numpy as np
 
 from firmware_bridge.drivers import Driver, Sample
-from firmware_bridge.errors import BadInputError, SensorError
+from firmware_bridge.drivers.base import STALE_SECONDS
+from firmware_bridge.errors import BadInputError, SensorError, SlowHostError
+from firmware_bridge.sonar_watch import LONGEST_HOLD_SECONDS
 from robot_ql.arrays import Floats
+from robot_ql.backends.blind_spot import BlindSpot
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.lidar_view import STARTING_TICKS, LidarView, blind_advice
+from robot_ql.backends.pacing import Pacer
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.robot import TICK_SECONDS, Reading
 
 _PINGS_TO_FIND_A_DEAD_SENSOR = 4
 _LOOKS_AHEAD_DEG = 75
-_OLDEST_PING_SECONDS = 0.25
+_PAUSE_SECONDS = STALE_SECONDS + 0.01
+_MOST_PAUSES_IN_A_ROW = 30
 # The board cuts the power after 0.23 s without a command, and the wheels are at rest by this time.
 _LONGEST_STEP_SECONDS = 0.4
 _MOST_READINGS_WITHOUT_VOLTS = 10
@@ -50,6 +55,14 @@ def measured_volts(sample: Sample, robot: RobotSpec) -> float:
     return sample.volts if sample.volts > robot.empty_volts / 2 else math.nan
 
 
+def listen(driver: Driver, ticks: int) -> list[Sample]:
+    """Stand still for so many ticks, and longer if a sonar may still be waiting for an echo from before."""
+    samples = [driver.step(0.0, 0.0) for _ in range(ticks)]
+    while samples[-1].dead_sensors and samples[-1].time - samples[0].time < LONGEST_HOLD_SECONDS:
+        samples.append(driver.step(0.0, 0.0))
+    return samples
+
+
 class SerialRobot:
     """Stands still for a moment on opening, to hear from every sensor.
 
@@ -57,29 +70,31 @@ class SerialRobot:
     other is worth a warning. While the lidar's scan is stale the wheels are held still, and if that lasts it is
     a fault too.
 
-    If the host is away for long, the board stops the wheels. That standstill is left out of the clock, where
-    it would look like a stuck robot or a slow floor, and the wheels then start gently again.
+    A host that overruns its ticks slows the robot with it. If it is away for long, the robot stands until it has
+    fresh readings. That standstill is left out of the clock, where it would look like a stuck robot or a slow
+    floor, and the wheels then start gently again.
     """
 
     def __init__(self, connection: Connection, robot: RobotSpec, warn: Callable[[str], None] = lambda _: None) -> None:
         robot = connection.fitted(robot)
         self._robot, self._warn, self._lidar = robot, warn, connection.lidar
         self._view = LidarView(robot) if robot.lidar else None
-        self._stale_ticks = 0
+        self._pacer, self._blind_spot = Pacer(), BlindSpot(robot)
+        self._stale_ticks = self._pauses = 0
         self._longest_step = _LONGEST_STEP_SECONDS + (connection.timeout(robot) or 0.0)
         self._known_dead: set[int] = set()
         self._readings_without_volts = 0
         self._speed_limit = math.inf
-        self.paused_seconds = 0.0
-        """How long the robot has stood waiting for the host."""
         self._driver = connection.open(robot)
         try:
             for field, problem in disagreements(self._driver, robot).items():
                 raise BadInputError(f"robot '{robot.name}': {field}: {problem}")
             round_seconds = self._driver.sonars * robot.sonars.ping_seconds
-            for _ in range(1 + math.ceil(_PINGS_TO_FIND_A_DEAD_SENSOR * round_seconds / TICK_SECONDS)):
-                self._last = self._driver.step(0.0, 0.0)
-            self._await_scan()
+            ticks = 1 + math.ceil(_PINGS_TO_FIND_A_DEAD_SENSOR * round_seconds / TICK_SECONDS)
+            self._last = listen(self._driver, ticks)[-1]
+            self._take_scan(self._last, STARTING_TICKS)
+            while self._stale_ticks:
+                self._step_driver(0.0, 0.0, STARTING_TICKS)
             self._opened_at = self._last.time
             self._had_volts = not math.isnan(measured_volts(self._last, robot))
             self._check_sensors(self._last)
@@ -87,44 +102,57 @@ class SerialRobot:
             self.close()
             raise
 
+    @property
+    def paused_seconds(self) -> float:
+        """How much time the robot has lost in waiting for the host."""
+        return self._pacer.lost_seconds
+
     def step(self, left: float, right: float) -> Reading:
-        robot = self._robot
+        robot, began, pace = self._robot, self._last.time, self._pacer.pace
         self._speed_limit += robot.acceleration * TICK_SECONDS / robot.wheel_radius
         if self._stale_ticks:
             self._speed_limit = 0.0
-        share = min(1.0, self._speed_limit / max(abs(left), abs(right), 1e-9))
-        before, sample = self._last, self._driver.step(share * left, share * right)
-        self._last = sample
-        if (pause := sample.time - before.time - self._longest_step) > 0:
-            self.paused_seconds += pause
-            self._speed_limit = 0.0
+        left, right = self._blind_spot.allowed(left, right)
+        share = pace * min(1.0, self._speed_limit / max(abs(left), abs(right), 1e-9))
+        seconds = self._step_driver(share * left, share * right)
+        if seconds > _PAUSE_SECONDS:
+            self._recover_from_pause(moving=bool(left or right))
+            self._pacer.count_pause(self._last.time - began, min(seconds, self._longest_step))
+            pace = 0.0  # the robot stands, so what it has just seen holds for now
+        else:
+            self._pacer.count_tick(seconds)
+            self._pauses = 0
+        sample = self._last
         self._check_sensors(sample)
-        scan = self._take_scan(sample, _MOST_STALE_TICKS)
-        zero = self._opened_at + self.paused_seconds
-        pings = [
-            (sensor, metres if metres <= robot.sonars.max_range else math.inf, time - zero)
-            for sensor, metres, time in sample.pings
-            if sample.time - time <= _OLDEST_PING_SECONDS
-        ]
-        return Reading(
-            sample.time - zero,
-            sample.counts,
-            np.array(pings, dtype=float).reshape(-1, 3),
-            sample.bumper,
-            measured_volts(sample, robot),
-            sample.charging,
-            sample.pickups,
-            scan[sample.time - scan[:, 2] <= _OLDEST_PING_SECONDS] - (0.0, 0.0, zero),
-        )
+        now = sample.time - self._opened_at - self.paused_seconds
+        pings, scan = np.array(sample.pings, dtype=float).reshape(-1, 3), sample.scan.copy()
+        pings[pings[:, 1] > robot.sonars.max_range, 1] = math.inf
+        for ranges in (pings, scan):
+            ranges[:, 2] = now - pace * (sample.time - ranges[:, 2])
+        volts = measured_volts(sample, robot)
+        return Reading(now, sample.counts, pings, sample.bumper, volts, sample.charging, sample.pickups, scan)
 
     def close(self) -> None:
         self._driver.close()
 
-    def _await_scan(self) -> None:
-        self._take_scan(self._last, STARTING_TICKS)
-        while self._stale_ticks:
-            self._last = self._driver.step(0.0, 0.0)
-            self._take_scan(self._last, STARTING_TICKS)
+    def _step_driver(self, left: float, right: float, most_stale_ticks: int = _MOST_STALE_TICKS) -> float:
+        """Gives the seconds since the last sample."""
+        before, sample = self._last, self._driver.step(left, right)
+        self._last = sample._replace(scan=self._take_scan(sample, most_stale_ticks))
+        self._blind_spot.observe(sample)
+        return sample.time - before.time
+
+    def _recover_from_pause(self, moving: bool) -> None:
+        self._speed_limit, self._pauses = 0.0, self._pauses + moving
+        bumped = self._last.bumper
+        while self._step_driver(0.0, 0.0) > _PAUSE_SECONDS and self._pauses <= _MOST_PAUSES_IN_A_ROW:
+            bumped, self._pauses = bumped or self._last.bumper, self._pauses + 1
+        if self._pauses > _MOST_PAUSES_IN_A_ROW:
+            raise SlowHostError(
+                f"This computer keeps taking over {STALE_SECONDS:g} s for a tick, which is too long to drive safely. "
+                "Close other programs, and check that it is not slowed down by heat or by a weak power supply."
+            )
+        self._last = self._last._replace(bumper=bumped or self._last.bumper)
 
     def _take_scan(self, sample: Sample, most_stale_ticks: int) -> Floats:
         if not (self._view and self._lidar):

@@ -1,10 +1,21 @@
 """The range sensors' sections of the robot file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from firmware_bridge.lidars import LIDARS
 from robot_ql.documents import Section
+from robot_ql.errors import suggest
+
+
+def lidar_named(name: Any) -> str:
+    """The model, given its name in any case, with or without the maker's `rplidar-`."""
+    given = str(name).lower().replace("_", "-").replace(" ", "-")
+    for model in (given, f"rplidar-{given.removeprefix('rplidar').lstrip('-') or 'a1'}"):
+        if given and model in LIDARS:
+            return model
+    raise ValueError(f"there is no model '{name}'. {suggest(given, LIDARS)}")
 
 
 class Sonars(Section):
@@ -22,7 +33,7 @@ class Sonars(Section):
 class Lidar(Section):
     """A spinning lidar, mounted upright."""
 
-    model: Annotated[Literal["ld06", "ld19", "rplidar-a1"], BeforeValidator(lambda name: str(name).lower())]
+    model: Annotated[str, BeforeValidator(lidar_named)]
     x: float = Field(default=0, ge=-0.4, le=0.4)
     y: float = Field(default=0, ge=-0.4, le=0.4)
     heading_deg: float = Field(default=0, ge=-360, le=360)
@@ -30,12 +41,12 @@ class Lidar(Section):
 
     @property
     def points_per_second(self) -> int:
-        return 2000 if self.model == "rplidar-a1" else 4500
+        return LIDARS[self.model].points_per_second
 
     @property
     def turns_per_second(self) -> float:
-        return 5.5 if self.model == "rplidar-a1" else 10.0
+        return LIDARS[self.model].turns_per_second
 
     @property
     def min_range(self) -> float:
-        return 0.15 if self.model == "rplidar-a1" else 0.02
+        return LIDARS[self.model].min_range

@@ -11,7 +11,7 @@ from firmware_bridge.drivers import Driver, Sample
 from robot_ql.arrays import Floats
 from robot_ql.backends.connection import OWN_DRIVER, Connection
 from robot_ql.backends.lidar_view import STARTING_TICKS, LidarView, blind_advice
-from robot_ql.backends.serial_robot import disagreements, measured_volts, name_sonar
+from robot_ql.backends.serial_robot import disagreements, listen, measured_volts, name_sonar
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.hardware.interrupts import interruptible
@@ -59,7 +59,7 @@ def check_robot(
         elif stated.lidar:
             advice = "The robot file has a lidar, which was not tested. Give its port as --lidar MODEL:PORT."
             findings.append(Finding("lidar-untested", False, advice))
-        still = [driver.step(0.0, 0.0) for _ in range(_LISTENING_TICKS)]
+        still = listen(driver, _LISTENING_TICKS)
         pings, last = pings_of(still, robot), still[-1]
         parts = _battery(still, robot), _bumper(last), _dock(last)
         findings += [part for part, sense in zip(parts, ("battery", "bumper", "dock"), strict=True) if sense in senses]

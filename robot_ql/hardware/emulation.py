@@ -4,12 +4,22 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from firmware_bridge.emulator import EmulatedLidar, EmulatedRobot, Hardware, LineNoise, Motor, PtyServer, VirtualHost
+from firmware_bridge.emulator import (
+    EmulatedLidar,
+    EmulatedRobot,
+    Hardware,
+    LineNoise,
+    Motor,
+    PtyServer,
+    SlowHost,
+    VirtualHost,
+)
 from firmware_bridge.emulator.board import STAND_INS
 from firmware_bridge.host import THIS_COMPUTER
 from firmware_bridge.toolchain.sources import Sources, firmware_sources
@@ -49,7 +59,8 @@ class Emulation:
 
     Started on the charger, the robot is on a mission: its battery drains and rubbish lies about.
 
-    A ros_arduino_bridge board in `lockstep` needs neither, and has no real port: use `connection`.
+    With a `host`, or a ros_arduino_bridge board in `lockstep`, the host's clock and ports are emulated too. That
+    needs no serving, and has no real port: use `connection`.
     """
 
     def __init__(
@@ -69,6 +80,7 @@ class Emulation:
         lidar_loss: float = 0.0,
         lidar_link: Path | None = None,
         lockstep: bool = False,
+        host: SlowHost | None = None,
         link: Path | None = None,
         trace: Path | None = None,
     ) -> None:
@@ -116,7 +128,8 @@ class Emulation:
             if robot.lidar:
                 loss_seed = int(door_rng.integers(2**32))
                 scanner = EmulatedLidar(robot.lidar.model, self.simulator.scan, lidar_loss, loss_seed)
-            self.server = (VirtualHost if lockstep and board in STAND_INS else PtyServer)(
+            virtual = partial(VirtualHost, slow=host, seed=int(door_rng.integers(2**32)))
+            self.server: PtyServer = (virtual if host or (lockstep and board in STAND_INS) else PtyServer)(
                 self.robot, lockstep=lockstep, link=link, noise=line, lidar=scanner, lidar_link=lidar_link
             )
             stack.callback(self.server.close)
@@ -163,6 +176,12 @@ class Emulation:
                 "collisions": simulator.collisions,
             }
             self._write(json.dumps(line).encode() + b"\n")
+
+
+def motors_starting_at(share: float) -> tuple[Motor, Motor]:
+    """The usual motors, but needing this share of a full battery's power to start."""
+    left, right = (motor.starting_at(share * _DEFAULT_ROBOT.full_volts) for motor in Hardware().motors)
+    return left, right
 
 
 def _proportions(robot: RobotSpec) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.pivot import LEFT, RIGHT, TURN_RATES, Pivot
 
 _GLIMPSES, _GLIMPSE_SECONDS, _POINTS = (0.0, 0.35, 0.9), 0.2, 120
+_BEGINNINGS = np.linspace(0.2, 0.7, 11)
 _MOST_DISAGREEMENT, _STILL_METRES = 0.15, 0.04
 _CLEAR_LEAD = 1.2
 
@@ -38,12 +39,16 @@ def find_scan_pivot(points: Floats, robot: RobotSpec) -> Pivot | None:
 
 
 def _glimpses(points: Floats) -> list[Floats]:
-    """From the middle of the swing, where its speed is steady. None if the lidar missed one."""
+    """From the part of the swing in which the lidar missed least. None if it missed one even there."""
     if not len(points):
         return []
-    since = points[:, 2] - np.median(points[:, 2])
-    timed = np.column_stack([points[:, :2], since])
-    first, *later = (timed[(since >= start) & (since < start + _GLIMPSE_SECONDS)] for start in _GLIMPSES)
+
+    def from_time(time: float) -> list[Floats]:
+        since = points[:, 2] - time
+        timed = np.column_stack([points[:, :2], since])
+        return [timed[(since >= start) & (since < start + _GLIMPSE_SECONDS)] for start in _GLIMPSES]
+
+    first, *later = max(map(from_time, np.quantile(points[:, 2], _BEGINNINGS)), key=lambda each: min(map(len, each)))
     if min(map(len, [first, *later])) < _POINTS / 2:
         return []
     return [first, *(each[:: max(len(each) // _POINTS, 1)] for each in later)]

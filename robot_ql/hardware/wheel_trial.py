@@ -13,12 +13,17 @@ from robot_ql.backends.lidar_view import LidarView, on_robot
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.pivot import LEFT, RIGHT, Pivot, find_pivot, view_changed
 from robot_ql.hardware.scan_pivot import find_scan_pivot, scan_changed
+from robot_ql.hardware.steady_swing import steadied
 from robot_ql.hardware.wiring import SIDES, Finding, Response, diagnose
 from robot_ql.robot import TICK_SECONDS
 
 _SPIN_UP_TICKS, _SETTLING_TICKS = 3, 5
 _FEWEST_TICKS, _UNCOUNTED_TICKS, _MOST_TICKS = 40, 60, 150
-_POWER = 0.4  # enough to move most robots, and short of what the board takes for a stall
+# The board takes half power for a stall if no encoder counts for 0.5 s, so the last two are tried for a tick each.
+_TRIED_POWERS = (*(percent / 100 for percent in range(10, 50, 2)), 0.54, 0.6)
+_STARTED_RADIANS, _STARTED_COUNTS = 0.02, 2
+_LEAST_POWER, _POWER_TO_SPARE, _UNCOUNTED_POWER = 0.4, 0.1, 0.49
+_MOST_TICKS_A_COMMAND = 2.5
 _RETURN_SHARE, _SLOWING_SECONDS, _CREEP, _NEAR_ENOUGH = 0.8, 0.35, 0.6, 0.06
 _WRONG_WAY = 2.0  # radians
 
@@ -44,14 +49,16 @@ class WheelTrial:
 
     def run(self, witness: Witness | None) -> list[Finding]:
         """Swing round each wheel with no speed loop. If all is well, swing back with it."""
-        responses = []
+        responses, starts = [], []
         for output in (LEFT, RIGHT):
-            swing = self._swing(output)
+            starts.append(start := self._starting_power(output))
+            power = min(max(start + _POWER_TO_SPARE, _LEAST_POWER), _TRIED_POWERS[-1]) if start else _UNCOUNTED_POWER
+            swing = [] if self._bumped() else self._swing(output, power)
             if self._bumped():
                 advice = "The robot bumped into something, so the wheel test stopped. Give it more room."
                 return [Finding("wheels-untested", False, advice)]
             self._settle()
-            responses.append(self._response(swing, witness))
+            responses.append(self._response(steadied(swing), witness))
         findings = diagnose((responses[LEFT], responses[RIGHT]), self._robot)
         if all(finding.ok for finding in findings) and not self._bumper_stuck:
             for wheel in (RIGHT, LEFT):
@@ -59,6 +66,9 @@ class WheelTrial:
                     side = SIDES[wheel]
                     advice = f"Check the wire on {side.upper()}_DIR_PIN, and MOTOR_DRIVER in config.h."
                     return [Finding(f"{side}-no-reverse", False, f"The {side} wheel cannot reverse. {advice}")]
+            left, right = (f"{100 * (start or 0):.0f} %" for start in starts)
+            message = f"The left motor starts at about {left} power, and the right at {right}."
+            findings += [Finding("starting-power", True, message)] * all(starts)
         return findings
 
     @property
@@ -72,31 +82,49 @@ class WheelTrial:
         counts = np.subtract((last or self.samples[-1]).counts, first.counts)
         return np.asarray(counts * math.tau / self._robot.counts_per_turn)
 
-    def _swing(self, output: int) -> list[Sample]:
-        """About a whole circle. Gives the samples that were taken at a steady speed."""
+    def _power(self, output: int, share: float) -> float:
+        """For one tick. Gives the ticks' worth of time for which the motor ran, which is more on a slow host."""
+        share *= self._sign
+        self.samples.append(self._driver.step_power(share * (output == LEFT), share * (output == RIGHT)))
+        return min((self.samples[-1].time - self.samples[-2].time) / TICK_SECONDS, _MOST_TICKS_A_COMMAND)
+
+    def _starting_power(self, output: int) -> float | None:
+        """The least share of full power at which an encoder counts."""
         self.samples.append(first := self._driver.step(0.0, 0.0))
-        power, circle = self._sign * _POWER, math.tau * self._robot.track / self._robot.wheel_radius
-        for ticks in range(1, _MOST_TICKS):
-            self.samples.append(self._driver.step_power(power * (output == LEFT), power * (output == RIGHT)))
+        started = max(_STARTED_RADIANS, _STARTED_COUNTS * math.tau / self._robot.counts_per_turn)
+        for power in _TRIED_POWERS:
+            self._power(output, power)
+            if self._bumped() or np.abs(self._radians_since(first)).max() >= started:
+                return power
+        return None
+
+    def _swing(self, output: int, power: float) -> list[Sample]:
+        """About a whole circle. Gives the samples that were taken once the wheel was up to speed."""
+        first, begins, ticks = self.samples[-1], len(self.samples), 0.0
+        circle = math.tau * self._robot.track / self._robot.wheel_radius
+        while ticks < _MOST_TICKS:
+            ticks += self._power(output, power)
             turned = np.abs(self._radians_since(first)).max() / circle
             uncounted = ticks >= _UNCOUNTED_TICKS and turned < 0.05
             if self._bumped() or uncounted or (ticks >= _FEWEST_TICKS and turned > 0.98):
                 break
-        return self.samples[-ticks:][_SPIN_UP_TICKS:]
+        return self.samples[begins + _SPIN_UP_TICKS :]
 
     def _response(self, swing: list[Sample], witness: Witness | None) -> Response:
-        pings = pings_of(swing, self._robot)
-        pivot, moved = find_pivot(pings, self._robot), view_changed(pings, self._robot)
-        if pivot is None and self._robot.lidar:
-            points = points_of(swing, self._robot)
-            pivot, moved = find_scan_pivot(points, self._robot), moved or scan_changed(points)
+        robot, seconds = self._robot, swing[-1].time - swing[0].time
+        left, right = (self._sign * self._radians_since(swing[0], swing[-1])).tolist()
+        counted_rate = max(abs(left), abs(right)) / seconds * robot.wheel_radius / robot.track
+        pings = pings_of(swing, robot)
+        pivot, moved = find_pivot(pings, robot, counted_rate), view_changed(pings, robot)
+        if pivot is None and robot.lidar:
+            points = points_of(swing, robot)
+            pivot, moved = find_scan_pivot(points, robot), moved or scan_changed(points)
         if pivot is None and witness:
             pivot = witness()
             moved = pivot is not None
         if pivot and self._sign < 0:
             pivot = pivot._replace(forwards=not pivot.forwards)
-        left, right = (self._sign * self._radians_since(swing[0], swing[-1])).tolist()
-        return Response((left, right), swing[-1].time - swing[0].time, moved, pivot)
+        return Response((left, right), seconds, moved, pivot)
 
     def _swing_back(self, wheel: int) -> bool:
         robot, speed = self._robot, 0.0

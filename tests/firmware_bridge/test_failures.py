@@ -168,6 +168,14 @@ def test_a_wrong_port_lists_the_likely_ones(tmp_path, monkeypatch):
         RobotQLDriver(str(tmp_path / "ttyACM0"), 1000)
 
 
+def test_a_port_that_has_vanished_points_to_brltty(tmp_path, monkeypatch):
+    monkeypatch.setattr(link.sys, "platform", "linux")
+    for others in ([], ["ttyUSB0 (a lidar)"]):
+        monkeypatch.setattr(link, "likely_ports", lambda others=others: others)
+        with pytest.raises(errors.BadInputError, match=r"CH340.*apt remove brltty"):
+            RobotQLDriver(str(tmp_path / "ttyUSB1"), 1000)
+
+
 def test_what_is_not_a_port_is_bad_input(tmp_path):
     (tmp_path / "file").write_text("kept")
     for port in (str(tmp_path), str(tmp_path / "file"), "nonsense://x"):

@@ -172,3 +172,22 @@ def test_opening_waits_for_a_slow_bootloader_but_not_for_ever():
         Bench(bootloader_seconds=60).driver()
     with pytest.raises(BadInputError, match="command_timeout"):
         Bench(counts_per_turn=40).driver()
+
+
+def test_a_megas_bootloader_waits_on_while_bytes_come_so_the_driver_keeps_silent():
+    bench = Bench(mega=True)
+    wire = bench.host.open(bench.host.port, 57600)
+    for _ in range(40):
+        wire.write(b"b\r")
+        bench.host.sleep(0.25)
+    assert wire.read_waiting() == b""
+    wire.close()
+    began = bench.host.now()
+    assert bench.driver().step(0, 0).counts == (0, 0)
+    assert bench.host.now() - began < 2
+
+
+def test_a_mega_that_heard_a_stray_byte_is_waited_for():
+    bench = Bench(mega=True)
+    bench.host.at(0.3, lambda: bench.robot.write(b"A"))
+    assert bench.driver().step(0, 0).counts == (0, 0)

@@ -3,9 +3,29 @@ from contextlib import ExitStack
 
 import pytest
 
+from firmware_bridge.emulator import SlowHost
 from robot_ql.hardware.emulation import Emulation
 
 from ..firmware_bridge.conftest import require_board
+
+ROS = "ros-arduino-bridge"
+BOARDS = {"native": None, ROS: "ld06", f"{ROS}-hbrobotics": "rplidar-a1"}
+"""Each with the lidar that it is usually tested with."""
+
+
+def on_host(board, host=None, start="A", **options):
+    """An emulation whose host is emulated too."""
+    require_board(board)
+    options = {"lidar": BOARDS[board]} | options
+    return Emulation("six_rooms", start, board=board, host=host or SlowHost(), **options).in_background()
+
+
+def assert_arrived_in(room, emulation, result):
+    """By its own account and by the true pose, with no collision."""
+    simulator = emulation.simulator
+    plan = simulator.world.plan
+    there = plan.rooms[plan.room_at(*simulator.pose.point)]
+    assert (result.outcome, result.fault, there, simulator.collisions) == ("arrived", None, room, 0)
 
 
 @pytest.fixture

@@ -43,12 +43,36 @@ def test_it_keeps_real_time_with_no_host_and_clears_up(cli, table, tmp_path):
         (("--board", "pico"), "no emulated board"),
         (("--miswire", "motor-swapped"), "Did you mean 'motors-swapped'"),
         (("--set", "SONARS=3"), "no setting"),
+        (("--mega",), "--board ros-arduino-bridge"),
+        (("--slow-host", "6"), "-- check --yes"),
+        (("--start-power", "nan"), "--start-power"),
+        (("--", "train"), "does not drive a robot"),
+        (("--", "check", "--port=x"), "is given its ports"),
+        (("--lidar", "a2"), "rplidar-a2m12"),
     ],
 )
 def test_bad_input(cli, options, words):
     result = cli("emulate", "six_rooms", "--start", "A", *options)
     assert (result.status, result.out) == (2, "")
     assert words in result.err
+
+
+def test_it_runs_a_command_on_a_slow_host_and_passes_on_its_status(cli):
+    options = (
+        "--board",
+        "ros-arduino-bridge",
+        "--mega",
+        "--slow-host",
+        "6",
+        "--host-pause",
+        "0.5",
+        "--start-power",
+        "0.3",
+    )
+    emulate = "emulate", "six_rooms", "--start", "A", *options
+    result = cli(*emulate, "--miswire", "left-motor-dead", "--", "check", "--yes", "--json")
+    assert (result.status, result.json["problems"]) == (1, ["left-dead"])
+    assert "The robot ended in A" in result.err
 
 
 def test_the_default_robot_gets_the_firmware_as_it_ships():

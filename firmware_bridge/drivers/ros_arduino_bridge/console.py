@@ -11,8 +11,11 @@ from firmware_bridge.link import port_advice
 BAUD_RATE = 57600
 STOP = "m 0 0"
 REFUSAL = b"Invalid Command"
-_HANDSHAKE_SECONDS = 6.0  # opening the port resets an Uno, which can then be silent for 3 s
-_GREETING_SECONDS, _POLL_SECONDS = 0.25, 0.001
+# Opening the port resets the board. A Mega's bootloader then starts the sketch only after a second's silence, or
+# after a much longer one once it has heard a byte.
+_SILENCES = (1.4, 7.0)
+_GREETINGS, _GREETING_SECONDS = 8, 0.25
+_POLL_SECONDS = 0.001
 _COUNTS = re.compile(rb"(-?\d{1,10}) (-?\d{1,10})")
 _LONGEST_LINE, _BYTES_QUOTED, _STOP_REPEATS = 64, 24, 3
 
@@ -24,9 +27,9 @@ class Console:
         self._rest = self._first_bytes = b""
 
     def greet(self) -> None:
-        deadline = self._host.now() + _HANDSHAKE_SECONDS
-        while self._host.now() < deadline:
-            if b"%d" % BAUD_RATE in self.ask("b", _GREETING_SECONDS):
+        for silence in _SILENCES:
+            self._host.sleep(silence)
+            if any(b"%d" % BAUD_RATE in self.ask("b", _GREETING_SECONDS) for _ in range(_GREETINGS)):
                 return
         heard = f"it sent {self._first_bytes!r}" if self._first_bytes else "it stayed silent"
         raise HandshakeError(

@@ -2,7 +2,7 @@
 
 import math
 
-from firmware_bridge.drivers.base import TICK_SECONDS, Sample, Setup
+from firmware_bridge.drivers.base import STALE_SECONDS, TICK_SECONDS, Sample, Setup
 from firmware_bridge.drivers.ros_arduino_bridge.coaxing import FRAME_SECONDS, FULL_POWER, Coaxer
 from firmware_bridge.drivers.ros_arduino_bridge.console import REFUSAL, STOP, Console
 from firmware_bridge.drivers.ros_arduino_bridge.guard import WheelGuard
@@ -10,7 +10,7 @@ from firmware_bridge.drivers.ros_arduino_bridge.odometer import Odometer
 from firmware_bridge.errors import BadInputError, BridgeError
 
 _FEWEST_TICKS_A_FRAME, _MOST_TICKS_A_FRAME = 5, 2**15 - 1
-_MOST_POWER = 0.6
+_MOST_POWER, _RUNAWAY_POWER = 0.6, 0.7
 _REPLY_SECONDS = 0.25
 
 
@@ -32,7 +32,7 @@ class RosArduinoBridgeDriver:
             )
         self._guards = WheelGuard("left"), WheelGuard("right")
         self._coaxers = [Coaxer(setup.counts_per_turn, self._limit) for _ in self._guards]
-        self._surging = self._closed = False
+        self._surging = self._powered = self._closed = False
         self._failure: BridgeError | None = None
         self._console = Console(self._host, port)
         try:
@@ -49,7 +49,7 @@ class RosArduinoBridgeDriver:
         self._check_usable(left, right)
         share = min(1.0, self.max_speed / max(abs(left), abs(right), 1e-9))
         wanted = share * left, share * right
-        if self._surging or not any(wanted):
+        if self._surging or self._stale() or not any(wanted):
             self._stop()
         else:
             pairs = zip(self._coaxers, wanted, strict=True)
@@ -59,10 +59,13 @@ class RosArduinoBridgeDriver:
     def step_power(self, left: float, right: float) -> Sample:
         self._check_usable(left, right)
         left, right = (min(max(share, -_MOST_POWER), _MOST_POWER) for share in (left, right))
-        if self._has_raw_power:
+        if self._stale() or not (left or right):
+            self._stop()
+        elif self._has_raw_power:
             self._console.tell(f"o {round(left * FULL_POWER)} {round(right * FULL_POWER)}")
             self._forget_loop()
-        elif not (left or right) or any(abs(each.power) > _MOST_POWER * FULL_POWER for each in self._coaxers):
+            self._powered = True
+        elif any(abs(each.power) > _RUNAWAY_POWER * FULL_POWER for each in self._coaxers):
             self._stop()
         else:
             self._aim(self._coaxers[0].for_power(left), self._coaxers[1].for_power(right))
@@ -85,9 +88,15 @@ class RosArduinoBridgeDriver:
         if self._failure:
             raise self._failure
 
+    def _stale(self) -> bool:
+        return self._powered and self._host.now() - self._odometer.time > STALE_SECONDS
+
     def _stop(self) -> None:
         self._console.tell(STOP)
         self._forget_loop()
+        self._powered = False
+        for guard in self._guards:
+            guard.relax()
 
     def _forget_loop(self) -> None:
         for coaxer in self._coaxers:
@@ -96,6 +105,7 @@ class RosArduinoBridgeDriver:
     def _aim(self, left: int, right: int) -> None:
         # Two zeros would cut the power and reset the loop. It cannot tell 1 from 0.
         self._console.tell(f"m {left if left or right else 1} {right}")
+        self._powered = True
 
     def _finish_tick(self, wanted: tuple[float, float] | None) -> Sample:
         odometer, now = self._odometer, self._host.now()
@@ -103,20 +113,23 @@ class RosArduinoBridgeDriver:
         self._tick_ends = max(self._tick_ends + TICK_SECONDS, now + FRAME_SECONDS)
         self._host.sleep(self._tick_ends - now)
         before = odometer.time
+        late = now - before
         try:
             odometer.read()
-            self._watch_wheels(wanted, odometer.time - before)
+            self._watch_wheels(wanted, odometer.time - before, late)
         except BridgeError as error:
             self._failure = error
             self._stop()
             raise
         return Sample(odometer.time - self._opened_at, odometer.counts)
 
-    def _watch_wheels(self, wanted: tuple[float, float] | None, seconds: float) -> None:
+    def _watch_wheels(self, wanted: tuple[float, float] | None, seconds: float, late: float) -> None:
+        """For the first `late` of these seconds, the board still obeyed the command before."""
         self._surging = False
         for side, (coaxer, guard) in enumerate(zip(self._coaxers, self._guards, strict=True)):
             ticks = self._odometer.rates[side] * FRAME_SECONDS
-            added = coaxer.observe(ticks, seconds / FRAME_SECONDS) / FULL_POWER
+            told = (coaxer.target or 0) / self._ticks_a_frame if coaxer.kicking else 0.0
+            added = coaxer.observe(ticks, seconds / FRAME_SECONDS, late / FRAME_SECONDS) / FULL_POWER
             if wanted and any(wanted):
                 speed = ticks / self._ticks_a_frame
-                self._surging |= guard.surges(self._odometer.time, seconds, wanted[side], speed, added)
+                self._surging |= guard.surges(self._odometer.time, seconds, wanted[side], told, speed, added)

@@ -27,17 +27,22 @@ class WheelGuard:
         self._speed = self._strained_seconds = self._strained_radians = self._power = 0.0
         self._surges: deque[float] = deque(maxlen=_MOST_SURGES)
 
-    def surges(self, time: float, seconds: float, asked: float, speed: float, power_added: float) -> bool:
+    def relax(self) -> None:
+        """The wheel is not straining, or the power has been cut."""
+        self._strained_seconds = self._strained_radians = self._power = 0.0
+
+    def surges(self, time: float, seconds: float, asked: float, kick: float, speed: float, power_added: float) -> bool:
         """Whether the wheel is getting away, so that the power should be cut for a tick. Speeds are rad/s.
 
         One surge may be a garbled command or the end of a rug. Several are a fault, and so is a stall: a wheel
-        that stands while the board adds the whole of its power, of which `power_added` is a share.
+        that stands while the board adds the whole of its power, of which `power_added` is a share. A wheel that was
+        told a higher speed to `kick` it into motion, and keeps to that, is no fault.
         """
         self._strained_radians += speed * seconds
         self._strained_seconds += seconds
         self._power += power_added
         if not asked or abs(self._strained_radians) > _STALL_RADIANS:
-            self._strained_seconds = self._strained_radians = self._power = 0.0
+            self.relax()
         if abs(self._power) >= 1 and self._strained_seconds > _STALL_SECONDS:
             raise self._fault("stall")
 
@@ -46,6 +51,8 @@ class WheelGuard:
         allowed = _MARGIN + (0 if backwards else (1 + _MARGIN_SHARE) * abs(asked))
         if not speeding_up or abs(speed) <= allowed:
             return False
+        if speed * kick > 0 and abs(speed) <= _MARGIN + abs(kick):
+            return True
         self._surges.append(time)
         if len(self._surges) == _MOST_SURGES and time - self._surges[0] < _SURGE_MEMORY_SECONDS:
             raise self._fault("backwards" if backwards else "runaway")

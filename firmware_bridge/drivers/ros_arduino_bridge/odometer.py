@@ -57,7 +57,7 @@ class Odometer:
                 self._console.tell(STOP)  # it may still hear, and it would otherwise drive on blind
             raw = self._console.counts(_REPLY_SECONDS)
             now = self._host.now()
-            if raw is not None:
+            if raw is not None and now - asked < 2 * _REPLY_SECONDS:  # after a pause, there is no telling its age
                 time, moved = (asked + now) / 2, self._moved(raw)
                 left, right = (moved[side] - self.rates[side] * (time - self.time) for side in (0, 1))
                 if any(math.dist((left, right), other) <= self._surprise for other in credible):

@@ -10,7 +10,7 @@
 #define LONGEST_SLICE_US 1000
 #define BYTE_US (10 * 1000000 / BAUD_RATE + 1)
 #define BURST_US 450          // an HC-SR04 sends its burst before it raises ECHO
-#define NO_ECHO_PULSE_US 38000
+#define LONGEST_ECHO_US 38000
 #define PICKUP_PULSE_US 25000
 #define LINE_BYTES 4096
 
@@ -207,8 +207,10 @@ int bench_run(Bench *bench) {
   }
 }
 
-void bench_echo(Bench *bench, int sonar, double metres) {
-  double pulse = fmax(fmin(metres * 2e6 / 343, NO_ECHO_PULSE_US), 100);
+// If no echo comes in time, ECHO stays high for `hold_seconds`.
+void bench_echo(Bench *bench, int sonar, double metres, double hold_seconds) {
+  double pulse = fmax(metres * 2e6 / 343, 100);
+  if (pulse > LONGEST_ECHO_US) pulse = fmin(hold_seconds, 1e6) * 1e6;
   bench->echoes[sonar].rises = bench->now + BURST_US;
   bench->echoes[sonar].falls = bench->now + BURST_US + (uint64_t)pulse;
 }
