@@ -13,6 +13,7 @@ from robot_ql.backends.connection import OWN_DRIVER, Connection
 from robot_ql.backends.lidar_view import STARTING_TICKS, LidarView, blind_advice
 from robot_ql.backends.serial_robot import disagreements, listen, measured_volts, name_sonar
 from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.hardware.battery_check import judge_battery
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.hardware.interrupts import interruptible
 from robot_ql.hardware.pivot import view_changed
@@ -20,7 +21,6 @@ from robot_ql.hardware.wheel_trial import WheelTrial, Witness, pings_of, points_
 from robot_ql.hardware.wiring import Finding, in_general_terms
 
 _LISTENING_TICKS = 15
-_LOW_CHARGE, _OVERFULL_CHARGE = 0.2, 1.2
 _SPARE_ROOM = 0.05
 _GLANCE_RADIANS, _STRAY_SHARE = 0.05, 0.02
 
@@ -105,18 +105,10 @@ def _battery(still: list[Sample], robot: RobotSpec) -> Finding:
     if math.isnan(still[-1].volts):
         return Finding("battery", True, "The board does not measure the battery, which only collecting needs.")
     volts = float(np.median([sample.volts for sample in still]))
-    charge = (volts - robot.empty_volts) / (robot.full_volts - robot.empty_volts)
-    reads = f"The battery reads {volts:.1f} V"
     if math.isnan(measured_volts(still[-1], robot)):
         advice = "Switch it on, and check the divider on BATTERY_PIN. If there is none, set that to NO_PIN."
-        return Finding("battery-sense-dead", False, f"{reads}. {advice}")
-    if charge < _LOW_CHARGE:
-        advice = f"Charge it: the robot file has {robot.empty_volts:g} V as empty."
-        return Finding("battery-low", False, f"{reads}, which is low. {advice}")
-    if charge > _OVERFULL_CHARGE:
-        advice = "Correct full_volts and empty_volts there, or BATTERY_FULL_SCALE_MV in config.h."
-        return Finding("battery-high", False, f"{reads}, more than the robot file allows. {advice}")
-    return Finding("battery", True, f"{reads}, about {100 * min(charge, 1):.0f} % full.")
+        return Finding("battery-sense-dead", False, f"The battery reads {volts:.1f} V. {advice}")
+    return judge_battery(volts, robot)
 
 
 def _bumper(sample: Sample) -> Finding:
