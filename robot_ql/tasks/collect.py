@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from robot_ql.geometry import Point
+from robot_ql.localization.gauge import Reserve
 from robot_ql.tasks.actions import Action, Decision, Ending, Halt, Outcome, Status, Stop, Sweep
 from robot_ql.tasks.collect_table import GO_HOME, PAUSE, SWEEP
 from robot_ql.tasks.go import Traveller
@@ -23,6 +24,8 @@ class Mission:
 
     def __init__(self, routes: Routes, yields: Yields, position: Point, charge: float) -> None:
         self.routes, self.yields, self.charge = routes, yields, charge
+        self.reserve = Reserve(charge, charge)
+        """It plans on what is likely, and turns home on what is sure. At first, the battery is taken to be as rated."""
         self.here = Whereabouts(routes, position)
         self.swept: set[int] = set()
         self.sweeps: list[Swept] = []
@@ -39,24 +42,24 @@ class Strategy(Protocol):
 class Guard:
     """Keeps the charge that it takes to go back by doors seen open on this mission.
 
-    It does not take the learned figures on trust: a battery that drains faster, or a floor that is slower, than
+    It does not take the learned figures on trust: driving that takes more energy, or a floor that is slower, than
     they say counts as it is found to be.
     """
 
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
-        self._first_charge, self._expected_energy = mission.charge, 0.0
+        self._energy = self._expected_energy = 0.0
         self._haste = 1.0
         self._slowness = np.ones(len(mission.routes.plan.rooms))
         self._way: WayHome | None = None
 
     def observe(self, room: int, outcome: Outcome) -> None:
         self._expected_energy += outcome.seconds * self._mission.yields.drain[room]
-        used = self._first_charge - outcome.charge
-        self._haste = max(1.0, (used + _PRIOR_ENERGY) / (self._expected_energy + _PRIOR_ENERGY))
+        self._energy += outcome.energy
+        self._haste = max(1.0, (self._energy + _PRIOR_ENERGY) / (self._expected_energy + _PRIOR_ENERGY))
         self._way = None
 
-    def objects(self, position: Point, charge: float, pace: float = 1.0) -> bool:
+    def objects(self, position: Point, reserve: Reserve, pace: float = 1.0) -> bool:
         mission = self._mission
         routes, room = mission.routes, mission.here.room
         slowness = pace / routes.estimates.pace[room]
@@ -67,7 +70,7 @@ class Guard:
             seconds = known.seconds * self._slowness[routes.graph.move_rooms]
             slowed = replace(routes, estimates=replace(known, seconds=seconds, pace=known.pace * self._slowness))
             self._way = WayHome.by_doors_seen_open(slowed, mission.yields.drain * self._haste, mission.here.seen)
-        return charge < self._way.charge_needed(room, position)
+        return reserve.sure < self._way.charge_needed(room, position)
 
 
 class Collector:
@@ -85,7 +88,7 @@ class Collector:
         if here.ending:
             return here.ending
         choice = GO_HOME if self.turned_home_at is not None else self._strategy.choose(mission)
-        if choice != GO_HOME and self._guard and self._guard.objects(here.position, mission.charge):
+        if choice != GO_HOME and self._guard and self._guard.objects(here.position, mission.reserve):
             choice, self.intervened = GO_HOME, True
         if choice == GO_HOME:
             return self._go_home()
@@ -99,7 +102,7 @@ class Collector:
 
     def observe(self, action: Action, outcome: Outcome) -> None:
         mission, room = self.mission, self.here.room
-        mission.charge = outcome.charge
+        mission.charge, mission.reserve = outcome.charge, outcome.reserve
         if self._homeward:
             self._homeward.observe(action, outcome)
             return
@@ -116,7 +119,7 @@ class Collector:
     def _interrupts(self, status: Status) -> bool:
         if self._strategy.breaks_off(self.mission, status):
             return True
-        self.intervened = bool(self._guard and self._guard.objects(status.position, status.charge, status.pace))
+        self.intervened = bool(self._guard and self._guard.objects(status.position, status.reserve, status.pace))
         return self.intervened
 
     def _go_home(self) -> Decision | Ending:

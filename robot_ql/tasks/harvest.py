@@ -33,7 +33,7 @@ class Yields:
     pieces: Floats
     sweep_seconds: Floats
     drain: Floats
-    """The share of a full battery that a second of driving takes."""
+    """What a second of driving takes, in rated batteries: 1 is `battery_minutes` at top speed."""
 
     @property
     def sweep_energy(self) -> Floats:
@@ -60,7 +60,7 @@ class Harvest:
         robot = self._plan.robot
         nominal = 1 / (60 * robot.battery_minutes)
         overall = (self._energy.sum() + _PRIOR_DRAIN_SECONDS * nominal) / (self._seconds.sum() + _PRIOR_DRAIN_SECONDS)
-        # A robot that cannot measure its battery has only its robot file to go by.
+        # A stored history may hold no energies, and then there is only the robot file to go by.
         overall = overall if overall > 0.1 * nominal else nominal
         drain = (self._energy + _PRIOR_DRAIN_SECONDS * overall) / (self._seconds + _PRIOR_DRAIN_SECONDS)
         metres = np.array([sweep_metres(self._plan, room) for room in range(len(pace))])

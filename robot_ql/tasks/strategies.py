@@ -22,9 +22,9 @@ class Learned:
         self._paused = False
 
     def choose(self, mission: Mission) -> int:
-        routes, here = mission.routes, mission.here
+        routes, here, likely = mission.routes, mission.here, mission.reserve.likely
         self._way = WayHome.by_doors_seen_open(routes, mission.yields.drain, here.seen)
-        if self.breaks_off(mission, Status(here.position, mission.charge, 1.0)):
+        if self.breaks_off(mission, Status(here.position, mission.charge, 1.0, mission.reserve)):
             return GO_HOME
         gambles = {door for door in here.seen.open if routes.estimates.open_chance[door] < 0.7}
         # The table follows only the most promising rooms, so after each sweep another takes its place.
@@ -34,10 +34,8 @@ class Learned:
             if self._paused:
                 return PAUSE
             self._known = set(here.seen.shut), gambles, set(mission.swept)
-            self._table = learn_collect_table(
-                routes, mission.yields, here.seen, mission.swept, mission.charge, here.place
-            )
-        choices, values = self._table.options(routes, here.place, mission.charge, mission.swept)
+            self._table = learn_collect_table(routes, mission.yields, here.seen, mission.swept, likely, here.place)
+        choices, values = self._table.options(routes, here.place, likely, mission.swept)
         if self._rng is None or choices[values.argmax()] == GO_HOME:
             return int(choices[values.argmax()])
         # Going home at random would only cut a mission's experience short.
@@ -45,7 +43,7 @@ class Learned:
 
     def breaks_off(self, mission: Mission, status: Status) -> bool:
         assert self._way is not None
-        return status.charge < self._way.charge_needed(mission.here.room, status.position) + _AHEAD_OF_THE_GUARD
+        return status.reserve.sure < self._way.charge_needed(mission.here.room, status.position) + _AHEAD_OF_THE_GUARD
 
 
 class Threshold:
@@ -69,7 +67,7 @@ class Greedy:
         yields, best = mission.yields, (0.0, GO_HOME)
         needed = charges_foreseen(mission.routes, yields.drain, mission.here.seen, mission.here.place)
         for room, (seconds, choice) in _ways_to_unswept_rooms(mission).items():
-            spare = mission.charge - seconds * yields.drain[room] - needed[room]
+            spare = mission.reserve.likely - seconds * yields.drain[room] - needed[room]
             share = min(spare / yields.sweep_energy[room], 1.0)
             if share > 0:
                 best = max(best, (share * yields.pieces[room] / (seconds + share * yields.sweep_seconds[room]), choice))

@@ -71,7 +71,7 @@ class WayHome:
 
     def _with_margin(self, energy: Floats | float) -> Floats:
         docking = (_DOCKING_SECONDS + _SPARE_SECONDS) * self._drain[self.room]
-        # The gauge is good to about half of one per cent.
+        # The gauge's reserve moves in steps, so half of one per cent is kept back for the next.
         return np.asarray(_MARGIN * energy + docking + 0.005)
 
 

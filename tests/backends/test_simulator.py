@@ -7,7 +7,9 @@ from robot_ql import Pose, load_robot, load_world
 from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.bullet.robot import SimulatedRobot
 from robot_ql.backends.bullet.simulator import STEP_SECONDS, Simulator
+from robot_ql.backends.bullet.supplies import Battery
 from robot_ql.backends.bullet.surfaces import surfaces_of
+from robot_ql.floorplan.robot_file import RobotSpec
 
 HALL = "rooms: {hall: [-20, -20, 20, 20]}\n"
 BOX = "rooms: {box: [0, 0, 4, 4]}\n"
@@ -101,6 +103,48 @@ def test_the_battery_lasts_its_driving_time_and_then_stops_the_wheels(write_worl
         drive(sim, 0.3, 40)
         assert sim.battery.empty
         assert sim.pose.x == pytest.approx(9, abs=0.15)
+
+
+def pack(seed=0, drains=False, full_volts=8.4, **faults):
+    robot = RobotSpec(full_volts=full_volts, battery_minutes=10, imperfections={"volts_noise": 0} | faults)
+    return Battery(robot, np.random.default_rng(seed), drains)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "full", "at_a_third"), [(None, 2, 4.2, 3.77), ("Li-ion", 3, 4.19, 3.53), ("nimh", 6, 1.4, 1.23)]
+)
+def test_each_pack_rests_near_its_curve_and_has_its_own_sag(kind, cells, full, at_a_third):
+    resting, sags = [], []
+    for seed in range(20):
+        battery = pack(seed, full_volts=cells * full, battery=kind)
+        battery.charge = 0.3
+        resting.append(battery.volts() / cells)
+        battery.run(300, 1.0, charging=False)
+        sags.append(resting[-1] - battery.volts() / cells)
+    assert resting == pytest.approx([at_a_third] * 20, rel=0.012)
+    assert np.ptp(resting) > 0.003 * full
+    assert 0.05 < min(sags) < 0.08
+    assert 0.13 < max(sags) < 0.17
+
+
+def test_the_voltage_is_misread_by_a_signed_share():
+    assert [pack(volts_error=error).volts() for error in (-0.06, 0.06)] == pytest.approx([7.896, 8.904])
+
+
+def test_the_charger_raises_the_voltage_and_then_holds_it_while_the_current_tapers():
+    battery = pack(drains=True, battery_capacity=0.5)
+    battery.charge = 0.2
+    resting, history = battery.volts(), []
+    for _ in range(450):
+        battery.run(1, 0.0, charging=True)
+        history.append((battery.charge, battery.volts()))
+    charges, volts = np.array(history).T
+    level = np.argmax(volts > 8.39)
+    assert volts[0] > resting + 0.06
+    assert np.diff(charges[: level - 5]) == pytest.approx(1 / 300)
+    assert 0.8 < charges[level] < 0.96
+    assert volts[level:] == pytest.approx(8.4, abs=0.015)
+    assert charges[-1] > 0.99
 
 
 def test_sonars_fire_in_turn_with_the_stated_noise(write_world):

@@ -1,5 +1,7 @@
 """Collect missions in PyBullet."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,6 +10,7 @@ from scipy.spatial import KDTree
 import robot_ql
 from robot_ql import Recipe
 from robot_ql.floorplan.conditions import reachable_floor
+from robot_ql.floorplan.robot_file import Imperfections
 
 COLLECT = Recipe(task="collect")
 FLAT = """
@@ -36,9 +39,38 @@ def test_the_guard_brings_a_weak_battery_home_and_is_counted(ring):
     assert figures["guard_interventions"] > 0
 
 
+@pytest.fixture(scope="module")
+def flat_table():
+    return robot_ql.train("flat", COLLECT, trips=1)
+
+
+def secretly(table, **imperfections):
+    robot = table.world.plan.robot
+    return table.with_robot(robot.model_copy(update={"imperfections": Imperfections(**imperfections)}))
+
+
+@pytest.mark.parametrize(("pack", "supply"), [("lipo", 5), ("li-ion", 4.7), ("li-ion", 4.85)])
+def test_a_real_pack_gets_home_whatever_supply_the_board_measures_against(flat_table, pack, supply):
+    rollout = robot_ql.run(secretly(flat_table, battery=pack, volts_error=5 / supply - 1))
+    assert rollout.outcome == "docked"
+    assert 0.03 < rollout.scores[0].charge_left < 0.25
+
+
+def test_a_pack_a_third_of_its_rating_gets_home_and_does_not_bend_the_learned_drain(ring):
+    table = robot_ql.train(ring(FLAT % "9, imperfections: {battery_capacity: 0.33}"), COLLECT, trips=2)
+    assert [record.success for record in table.history] == [True, True]
+    assert all(90 < record.seconds < 200 for record in table.history)
+    assert table.knowledge.yields().drain == pytest.approx(0.9 / (9 * 60), rel=0.1)
+
+
+def test_a_table_of_the_first_release_gets_home_on_a_worn_misread_pack():
+    table = robot_ql.load_table(Path(__file__).parents[1] / "stored" / "collect_v1.npz")
+    assert robot_ql.run(secretly(table, battery="li-ion", battery_capacity=0.6, volts_error=0.06)).outcome == "docked"
+
+
 def test_a_floor_that_has_become_slow_strands_it_only_without_the_guard(ring):
     table = robot_ql.train(ring(FLAT % 5), COLLECT, trips=4)
-    carpets = "simulation: {slow_floors: [{rect: [0, 2.5, 5, 5], speed: 0.15}, {rect: [2.5, 0, 5, 5], speed: 0.15}], "
+    carpets = "simulation: {slow_floors: [{rect: [0, 2.5, 5, 5], speed: 0.1}, {rect: [2.5, 0, 5, 5], speed: 0.1}], "
     table = robot_ql.resume(table, ring(FLAT.replace("simulation: {", carpets) % 5, "slow.yaml"), trips=0)
     assert [robot_ql.run(table, guard=guard).outcome for guard in (True, False)] == ["docked", "stranded"]
 
@@ -51,7 +83,8 @@ def test_it_comes_home_when_a_door_that_was_always_open_is_shut(ring):
 
 def test_missions_follow_each_other_with_a_recharge_between(cli, ring, tmp_path):
     table, gif = tmp_path / "table.npz", tmp_path / "missions.gif"
-    cli("train", ring(FLAT % 2), "-o", table, "--task", "collect", "--trips", 0)
+    # A board whose supply is 5.05 V never reads a full pack as full_volts.
+    cli("train", ring(FLAT % "2, imperfections: {volts_error: -0.01}"), "-o", table, "--task", "collect", "--trips", 0)
     result = cli("run", table, "--missions", 2, "--gif", gif, "--json").json
     assert [mission["outcome"] for mission in result["missions"]] == ["docked", "docked"]
     assert all(mission["seconds"] > 60 for mission in result["missions"])

@@ -17,9 +17,10 @@ sonars:                    # on the rim, looking outwards, fired in this order
   ping_seconds: 0.03
   max_incidence_deg: 90    # a surface that is struck more obliquely gives no echo
 lidar: none                # see lidar.yaml
-battery_minutes: 30        # driving time on a full charge
-full_volts: 8.4
-empty_volts: 6.4
+battery: none              # lipo, li-ion or nimh. Naming it lets the robot be less cautious
+battery_minutes: 30        # driving time on a full charge; a first guess, which the robot checks as it drives
+full_volts: 8.4            # the pack at rest when full: 4.2 for each lithium cell, or 1.4 for each NiMH cell
+empty_volts: 6.4           # the robot plans to be home before the pack would rest at this, or is flat
 pickup_radius: 0.25        # rubbish this near the robot's centre is picked up
 imperfections:             # of the simulated copy; the robot is not told
   wheel_error: [0.01, 0.02]  # each wheel's radius and the track are off by a share in this range, either way
@@ -29,7 +30,10 @@ imperfections:             # of the simulated copy; the robot is not told
   lidar_noise: 0.015
   lidar_outliers: 0.01
   lidar_dropouts: 0.02     # the share of a lidar's points that give no return
+  battery: none            # the pack that is really fitted; none is the one named above, or else lipo
+  battery_capacity: 1      # what it really lasts, over battery_minutes
   volts_noise: 0.03
+  volts_error: 0           # the share by which every reading is too high, or if negative too low
   latency_ticks: 0         # control ticks by which every reading is late
   start_offset: 0          # how far the robot stands from where it is told that it starts
   start_offset_deg: 0
