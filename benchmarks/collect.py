@@ -1,7 +1,7 @@
-"""Collect missions: getting home, pieces against the baselines, sweeping and docking."""
+"""Collect missions: getting home, pieces against the baselines and a perfect gauge, sweeping and docking."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from common import arguments, say
@@ -9,12 +9,15 @@ from scipy.spatial import KDTree
 
 import robot_ql
 from robot_ql.floorplan.conditions import reachable_floor
+from robot_ql.localization.gauge import Gauge, Reserve
+from robot_ql.runtime.evaluation import draw_trials
 from robot_ql.runtime.navigator import Navigator
-from robot_ql.runtime.trips import Outing, Trial
+from robot_ql.runtime.trips import Outing, Trial, simulate
+from robot_ql.runtime.workers import Workers
 from robot_ql.tasks.actions import Sweep
 from robot_ql.tasks.policies import Errand
 
-OPTIONS = arguments(__doc__, ["pieces", "home", "weak", "coverage"])
+OPTIONS = arguments(__doc__, ["pieces", "home", "weak", "packs", "coverage"])
 FLATS = ["flat_11", "flat_12", "flat_13"]
 COUNTED = ("docked", "stranded", "collisions", "guard_interventions", "docked_at_first_try")
 
@@ -28,6 +31,13 @@ def trained(name):
 def scored(name, missions, **options):
     missions = round(missions * OPTIONS.scale)
     return robot_ql.evaluate(trained(name), trips=missions, seed=OPTIONS.seed, jobs=OPTIONS.jobs, **options)
+
+
+def secretly(world, **imperfections):
+    robot = world.plan.robot
+    return world.with_robot(
+        robot.model_copy(update={"imperfections": robot.imperfections.model_copy(update=imperfections)})
+    )
 
 
 def pieces():
@@ -44,8 +54,7 @@ def home(capacity=1.0, missions=200):
     counts, least = Counter(), 1.0
     for name in FLATS:
         world = trained(name).world
-        robot = world.plan.robot.model_copy(update={"battery_minutes": capacity * world.plan.robot.battery_minutes})
-        result = scored(name, missions, world=world.with_robot(robot))
+        result = scored(name, missions, world=secretly(world, battery_capacity=capacity))
         figures = result.policies["learned"]
         counts.update({"missions": result.trips} | {key: figures[key] for key in COUNTED})
         least = min(least, figures["least_charge_left"])
@@ -54,6 +63,54 @@ def home(capacity=1.0, missions=200):
 
 def weak():
     home(capacity=0.85, missions=60)
+
+
+class PerfectGauge(Gauge):
+    """Is handed the true charge, and may use all of it."""
+
+    def __init__(self, robot, first, battery):
+        super().__init__(robot, first._replace(volts=np.nan))
+        self._battery, self._capacity = battery, robot.imperfections.battery_capacity
+
+    def update(self, reading, command):
+        super().update(reading._replace(volts=np.nan), command)
+        self.charge = self._battery.charge
+
+    @property
+    def reserve(self):
+        return Reserve(self._capacity * self.charge, self._capacity * self.charge)
+
+
+def with_a_perfect_gauge(world, policy, trial):
+    with Outing(world, policy, trial) as outing:
+        outing.pilot.gauge = PerfectGauge(world.plan.robot, outing.pilot.reading, outing.simulator.battery)
+        return outing.go()
+
+
+def packs(missions=200):
+    """The same missions on each pack, every other one misread the other way.
+
+    A perfect gauge reads no voltage, so its missions are the same on every pack and are driven once.
+    """
+    scores, count = {"perfect gauge": [], "lipo": [], "li-ion": []}, round(missions * OPTIONS.scale)
+    with Workers(OPTIONS.jobs) as workers:
+        for number, name in enumerate(FLATS):
+            table = trained(name)
+            world, policy = table.world, table.policy()
+            trials = draw_trials(table, world, count, OPTIONS.seed)[number :: len(FLATS)]
+            scores["perfect gauge"] += workers.map(partial(with_a_perfect_gauge, world, policy), trials)
+            for pack in ("lipo", "li-ion"):
+                for half, error in enumerate((0.06, -0.06)):
+                    misread = secretly(world, battery=pack, volts_error=error)
+                    scores[pack] += workers.map(partial(simulate, misread, policy), trials[(half + number) % 2 :: 2])
+    totals = {pack: sum(score.pieces_brought_home for score in each) for pack, each in scores.items()}
+    for pack, each in scores.items():
+        left = [score.charge_left for score in each]
+        say(
+            f"{pack}: {sum(score.success for score in each)} of {len(each)} docked;",
+            f"{totals[pack] / len(each):.1f} pieces, {totals[pack] / totals['perfect gauge']:.1%} of perfect;",
+            f"{np.mean(left):.1%} of the charge left on average, and {min(left):.1%} at least",
+        )
 
 
 def coverage():
