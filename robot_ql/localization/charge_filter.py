@@ -28,7 +28,7 @@ class Start(Enum):
 
 MOST_MISREADING = 0.1
 """The share by which a voltage may be misread: an Arduino measures against its USB supply, through two resistors."""
-_LEVEL_SPREAD = 0.04
+_LEVEL_SPREAD, _KNOWN_LEVEL_SPREAD = 0.04, 0.01
 
 # A filter's state: the charge, the charge that a unit of work takes, what a full pack reads, the sag that comes at
 # once and the sag that builds up, how far this pack is from the tabulated curve, and how fast that changes.
@@ -68,14 +68,15 @@ _DOUBT_OF_THE_OWNER = 0.002
 
 
 class ChargeFilter:
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, level: float | None = None) -> None:
+        """`level` is what this pack read when it was last full."""
         cell = _FULL_VOLTS[_KINDS]
         drains, starts = 1 / _CAPACITIES[_SIZES], _STARTS[_BEGINNINGS]
         self._means, spreads = np.zeros((2, len(_KINDS), _STATES))
         for state, (mean, spread) in {
             _CHARGE: (starts, _START_SPREADS[_BEGINNINGS]),
             _DRAIN: (drains, _DRAIN_SPREAD * drains),
-            _LEVEL: (1.0, _LEVEL_SPREAD),
+            _LEVEL: (level, _KNOWN_LEVEL_SPREAD) if level else (1.0, _LEVEL_SPREAD),
             _SAG: (_SAG_VOLTS[0] / cell, _SAG_VOLTS[1] / cell),
             _SLOW_SAG: (_SLOW_SAG_VOLTS[0] / cell, _SLOW_SAG_VOLTS[1] / cell),
             _DEPARTURE: (0.0, _DEPARTURE_SPREAD * np.sqrt(-np.expm1(2 * (starts - 1) / _DEPARTURE_REACH))),

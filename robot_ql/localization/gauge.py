@@ -36,6 +36,7 @@ class Gauge:
         self._charged, self._volts = first.charging, math.nan
         self._filter = ChargeFilter(Start.USUAL)
         self._watch: DockWatch | None = None
+        self._full_level: float | None = None
         self._surprises = 0
         self._driven = False
         """The filter holds what a discharge has shown."""
@@ -86,19 +87,21 @@ class Gauge:
             self.charging = watch.judge()
             if self.charging is not Charging.UNKNOWN:
                 self._charged = self.charging is Charging.FULL
-            if self.charging in (Charging.FULL, Charging.IDLE):
-                self._least_full = max(self._least_full, (1 - _MOST_DRIFT) * watch.latest()[0])
         # A brush with the contacts must not wipe out what the discharge has shown.
         if look or not self._driven:
-            self._filter = ChargeFilter(Start.CHARGED if self._charged else Start.ANY)
+            self._filter = ChargeFilter(Start.CHARGED) if self._charged else ChargeFilter(Start.ANY, self._full_level)
             self._driven, self._surprises = False, 0
             self._filter.observe_on_dock(*watch.latest())
 
     def _discharge(self, interval: Interval) -> None:
+        if self._watch and not self._driven:
+            level = self._watch.latest()[0]
+            self._least_full = max(self._least_full, (1 - _MOST_DRIFT) * level)
+            self._full_level = level if self._charged else self._full_level
         self._watch, self._driven, self.charging = None, True, Charging.UNKNOWN
         # A voltage that nothing accounts for means a failing cell or another pack, so it starts again.
         if self._surprises > _MOST_SURPRISES:
-            self._filter, self._surprises = ChargeFilter(Start.ANY), 0
+            self._filter, self._surprises = ChargeFilter(Start.ANY, self._full_level), 0
         fits = self._filter.observe(interval, interval.load * interval.seconds / self._rated_seconds)
         self._surprises = 0 if fits else self._surprises + 1
 

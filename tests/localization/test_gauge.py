@@ -164,6 +164,15 @@ def test_charging_ends_when_it_levels_off(pack, error):
     assert 60 < bench.turns_home(60) < 110
 
 
+@MISREAD
+def test_it_follows_the_charge_on_the_dock(error):
+    bench = Bench("li-ion", error, minutes=5)
+    bench.drive(220)
+    for _ in range(4):
+        bench.wait(50)
+        assert bench.gauge.charge == pytest.approx(bench.battery.charge, abs=0.2)
+
+
 @LITHIUM
 @MISREAD
 def test_a_pack_that_is_half_full_is_charged_first(pack, error):
