@@ -12,8 +12,10 @@ from robot_ql.arrays import Floats
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.pivot import LEFT, RIGHT, TURN_RATES, Pivot
 
-_GLIMPSES, _GLIMPSE_SECONDS, _POINTS = (0.0, 0.35, 0.9), 0.2, 120
-_BEGINNINGS = np.linspace(0.2, 0.7, 11)
+# Seconds from the first glimpse. The closer spacing fits between the pauses of a host that keeps pausing.
+_SPACINGS = (0.0, 0.35, 0.9), (0.0, 0.25, 0.5)
+_GLIMPSE_SECONDS, _POINTS = 0.2, 120
+_BEGINNINGS = np.linspace(0.1, 0.8, 29)
 _MOST_DISAGREEMENT, _STILL_METRES = 0.15, 0.04
 _CLEAR_LEAD = 1.2
 
@@ -43,15 +45,17 @@ def _glimpses(points: Floats) -> list[Floats]:
     if not len(points):
         return []
 
-    def from_time(time: float) -> list[Floats]:
+    def from_time(time: float, spacing: tuple[float, ...]) -> list[Floats]:
         since = points[:, 2] - time
         timed = np.column_stack([points[:, :2], since])
-        return [timed[(since >= start) & (since < start + _GLIMPSE_SECONDS)] for start in _GLIMPSES]
+        return [timed[(since >= start) & (since < start + _GLIMPSE_SECONDS)] for start in spacing]
 
-    first, *later = max(map(from_time, np.quantile(points[:, 2], _BEGINNINGS)), key=lambda each: min(map(len, each)))
-    if min(map(len, [first, *later])) < _POINTS / 2:
-        return []
-    return [first, *(each[:: max(len(each) // _POINTS, 1)] for each in later)]
+    for spacing in _SPACINGS:
+        choices = (from_time(time, spacing) for time in np.quantile(points[:, 2], _BEGINNINGS))
+        first, *later = max(choices, key=lambda glimpses: min(map(len, glimpses)))
+        if min(map(len, [first, *later])) >= _POINTS / 2:
+            return [first, *(each[:: max(len(each) // _POINTS, 1)] for each in later)]
+    return []
 
 
 def _disagreement(glimpses: list[Floats], pivot_y: float, turn_rate: float) -> float:

@@ -19,7 +19,7 @@ from robot_ql.robot import TICK_SECONDS
 
 _SPIN_UP_TICKS, _SETTLING_TICKS = 3, 5
 _FEWEST_TICKS, _UNCOUNTED_TICKS, _MOST_TICKS = 40, 60, 150
-# The board takes half power for a stall if no encoder counts for 0.5 s, so the last two are tried for a tick each.
+# The board takes half power for a stall if that side's encoder does not count for 0.5 s, so each is tried for a tick.
 _TRIED_POWERS = (*(percent / 100 for percent in range(10, 50, 2)), 0.54, 0.6)
 _STARTED_RADIANS, _STARTED_COUNTS = 0.02, 2
 _LEAST_POWER, _POWER_TO_SPARE, _UNCOUNTED_POWER = 0.4, 0.1, 0.49
@@ -51,8 +51,11 @@ class WheelTrial:
         """Swing round each wheel with no speed loop. If all is well, swing back with it."""
         responses, starts = [], []
         for output in (LEFT, RIGHT):
+            before = self.samples[-1]
             starts.append(start := self._starting_power(output))
-            power = min(max(start + _POWER_TO_SPARE, _LEAST_POWER), _TRIED_POWERS[-1]) if start else _UNCOUNTED_POWER
+            own_encoder = np.abs(self._radians_since(before)).argmax() == output
+            most = _TRIED_POWERS[-1] if own_encoder else _UNCOUNTED_POWER
+            power = min(max(start + _POWER_TO_SPARE, _LEAST_POWER), most) if start else _UNCOUNTED_POWER
             swing = [] if self._bumped() else self._swing(output, power)
             if self._bumped():
                 advice = "The robot bumped into something, so the wheel test stopped. Give it more room."
@@ -92,10 +95,13 @@ class WheelTrial:
         """The least share of full power at which an encoder counts."""
         self.samples.append(first := self._driver.step(0.0, 0.0))
         started = max(_STARTED_RADIANS, _STARTED_COUNTS * math.tau / self._robot.counts_per_turn)
-        for power in _TRIED_POWERS:
+        # One more tick shows what the highest did, on a host or a board that is slow.
+        highest = 0.0
+        for power in (*_TRIED_POWERS, _UNCOUNTED_POWER):
             self._power(output, power)
+            highest = max(highest, power)
             if self._bumped() or np.abs(self._radians_since(first)).max() >= started:
-                return power
+                return highest
         return None
 
     def _swing(self, output: int, power: float) -> list[Sample]:

@@ -191,3 +191,20 @@ def test_a_mega_that_heard_a_stray_byte_is_waited_for():
     bench = Bench(mega=True)
     bench.host.at(0.3, lambda: bench.robot.write(b"A"))
     assert bench.driver().step(0, 0).counts == (0, 0)
+
+
+def test_reversing_a_motor_with_a_wide_dead_band_is_no_stall():
+    driver = Bench(motors=[motor.starting_at(0.6 * 7.4) for motor in Hardware().motors]).driver()
+    for speed in (2, -2, 1, -1):
+        first, last = hold(driver, speed, speed, 30)[-1], hold(driver, speed, speed, 10)[-1]
+        assert np.subtract(last.counts, first.counts) * math.tau / 1000 == pytest.approx([speed] * 2, rel=0.3)
+
+
+@pytest.mark.parametrize("before_the_command", [0.2, 0.5, 1.5])
+def test_time_before_a_command_is_not_taken_for_straining(before_the_command):
+    bench = Bench()
+    driver = bench.driver()
+    for _ in range(5):
+        bench.host.sleep(before_the_command)
+        assert hold(driver, -3.5, 3.5, 10)[-1].counts[1] > 100
+        hold(driver, 0, 0, 5)

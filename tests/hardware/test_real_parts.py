@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from firmware_bridge.emulator import Hardware
+from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.errors import SensorError
 from robot_ql.backends.connection import LidarPort
 from robot_ql.backends.serial_robot import SerialRobot
@@ -32,6 +32,13 @@ def test_motors_that_start_at_46_percent(table, board, lidar):
         robot = calibrate(emulation.connection, may_move=lambda: True).robot
         assert robot.track == pytest.approx(build.track, rel=0.01)
         assert_arrived_in("E", emulation, deploy(table, emulation.connection, "A", "E", robot=robot))
+
+
+@pytest.mark.parametrize("fault", [Miswiring.MOTORS_SWAPPED, Miswiring.RIGHT_ENCODER_DEAD])
+def test_a_miswiring_of_such_motors_is_named(fault):
+    hardware = Hardware(motors=motors_starting_at(0.46), miswirings=frozenset({fault}))
+    with on_host("native", hardware=hardware) as emulation:
+        assert [each.code for each in check_robot(emulation.connection, may_move=lambda: True).problems] == [fault]
 
 
 def test_sonars_that_hold_their_echo_pass_check_and_drive(table):

@@ -33,6 +33,7 @@ class RosArduinoBridgeDriver:
         self._guards = WheelGuard("left"), WheelGuard("right")
         self._coaxers = [Coaxer(setup.counts_per_turn, self._limit) for _ in self._guards]
         self._surging = self._powered = self._closed = False
+        self._tick_seconds = TICK_SECONDS
         self._failure: BridgeError | None = None
         self._console = Console(self._host, port)
         try:
@@ -89,7 +90,8 @@ class RosArduinoBridgeDriver:
             raise self._failure
 
     def _stale(self) -> bool:
-        return self._powered and self._host.now() - self._odometer.time > STALE_SECONDS
+        """The host has paused, since the last sample or just before it, with the wheels under power."""
+        return self._powered and max(self._host.now() - self._odometer.time, self._tick_seconds) > STALE_SECONDS
 
     def _stop(self) -> None:
         self._console.tell(STOP)
@@ -116,7 +118,8 @@ class RosArduinoBridgeDriver:
         late = now - before
         try:
             odometer.read()
-            self._watch_wheels(wanted, odometer.time - before, late)
+            self._tick_seconds = odometer.time - before
+            self._watch_wheels(wanted, self._tick_seconds, late)
         except BridgeError as error:
             self._failure = error
             self._stop()
@@ -132,4 +135,5 @@ class RosArduinoBridgeDriver:
             added = coaxer.observe(ticks, seconds / FRAME_SECONDS, late / FRAME_SECONDS) / FULL_POWER
             if wanted and any(wanted):
                 speed = ticks / self._ticks_a_frame
-                self._surging |= guard.surges(self._odometer.time, seconds, wanted[side], told, speed, added)
+                guard.watch_for_stall(seconds, wanted[side], speed, added, coaxer.power / FULL_POWER)
+                self._surging |= guard.surges(self._odometer.time, wanted[side], told, speed)

@@ -31,21 +31,25 @@ class WheelGuard:
         """The wheel is not straining, or the power has been cut."""
         self._strained_seconds = self._strained_radians = self._power = 0.0
 
-    def surges(self, time: float, seconds: float, asked: float, kick: float, speed: float, power_added: float) -> bool:
-        """Whether the wheel is getting away, so that the power should be cut for a tick. Speeds are rad/s.
+    def watch_for_stall(self, seconds: float, asked: float, speed: float, power_added: float, power: float) -> None:
+        """A stall is a wheel that stands while the board adds the whole of its power, and has no more to add.
 
-        One surge may be a garbled command or the end of a rug. Several are a fault, and so is a stall: a wheel
-        that stands while the board adds the whole of its power, of which `power_added` is a share. A wheel that was
-        told a higher speed to `kick` it into motion, and keeps to that, is no fault.
+        Speeds are rad/s, and powers are shares of full power.
         """
         self._strained_radians += speed * seconds
         self._strained_seconds += seconds
         self._power += power_added
         if not asked or abs(self._strained_radians) > _STALL_RADIANS:
             self.relax()
-        if abs(self._power) >= 1 and self._strained_seconds > _STALL_SECONDS:
+        if abs(self._power) >= 1 and abs(power) >= 1 and self._strained_seconds > _STALL_SECONDS:
             raise self._fault("stall")
 
+    def surges(self, time: float, asked: float, kick: float, speed: float) -> bool:
+        """Whether the wheel is getting away, so that the power should be cut for a tick.
+
+        One surge may be a garbled command or the end of a rug. Several are a fault, unless the wheel was told a
+        higher speed to `kick` it into motion, and kept to that.
+        """
         speeding_up, self._speed = abs(speed) > abs(self._speed), speed
         backwards = speed * asked < 0
         allowed = _MARGIN + (0 if backwards else (1 + _MARGIN_SHARE) * abs(asked))
