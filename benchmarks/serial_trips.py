@@ -2,22 +2,24 @@
 
     python benchmarks/serial_trips.py HOUSES [PART ...]
 
-HOUSES holds plain_7.yaml and flat_11.yaml. The parts are trips, collect, stopping, check and calibrate; all
-run if none is named. The emulator is in lockstep. The exit status is 1 if a target is missed.
+HOUSES holds plain_7.yaml and flat_11.yaml. The parts are trips, collect, stopping, check, calibrate and
+slow-host; all run if none is named. The emulator is in lockstep.
+The exit status is 1 if a target is missed.
 """
 
 import argparse
 import itertools
 import math
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import robot_ql
-from firmware_bridge.emulator import Hardware, Miswiring
+from firmware_bridge.emulator import Hardware, Miswiring, SlowHost
 from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
@@ -46,6 +48,10 @@ RUNS = (
     Run("avr", 20, 20, {"board": "avr"}),
     Run("native, bad line", 20, 20, {"noise": 1 / 20, "hardware": NEAR_WRAP}),
 )
+
+SLOW_TRIPS = 10
+SLOW_BOARDS = ("native", None), ("native", "rplidar-c1"), ("ros-arduino-bridge", "ld06")
+SLOW_HOSTS = {"6 times as slow": SlowHost(6), "that, and 0.5 s pauses": SlowHost(6, pause=0.5)}
 
 
 def over_the_port(table: Table, trial: Trial, **options: Any) -> tuple[Deployment, bool, int]:
@@ -143,7 +149,47 @@ def calibration(_: Path) -> bool:
     return bool(worst.max() <= 1)
 
 
-PARTS = {"trips": trips, "collect": collect, "stopping": stopping, "check": check, "calibrate": calibration}
+def slow_host(_: Path) -> bool:
+    """check, calibrate and deploy, with the host's CPU time charged to the robot's clock."""
+    table, robot, met = robot_ql.train("six_rooms"), RobotSpec(), True
+    plan, trials = table.world.plan, draw_trials(table, table.world, SLOW_TRIPS, seed=0)
+    print("| board | host | check passed | calibrated | worst error | arrived | collisions | mean s |")
+    for (board, lidar), (name, host) in itertools.product(SLOW_BOARDS, SLOW_HOSTS.items()):
+        emulate = partial(Emulation, table.world, board=board, lidar=lidar, host=host)
+        passed, errors, arrived, collisions, seconds = 0, [], 0, 0, []
+        for seed, room in enumerate(plan.rooms):
+            with emulate(room, seed=seed) as each:
+                passed += not check_robot(each.connection, may_move=lambda: True).problems
+        for seed, (size, width) in enumerate(itertools.product((0.95, 1.05), repeat=2)):
+            build = Build(size * robot.wheel_radius, size * robot.wheel_radius, width * robot.track)
+            with emulate("A", seed=seed, build=build) as each, suppress(robot_ql.RobotQLError):
+                found = calibrate(each.connection, may_move=lambda: True).robot
+                errors.append(max(abs(found.wheel_radius / build.left_radius - 1), abs(found.track / build.track - 1)))
+        for trial in trials:
+            errand, shut = trial.errand, [plan.doors[door].name for door in trial.shut_doors]
+            with emulate(errand.start, shut=shut, seed=trial.seed).in_background() as each:
+                result = deploy(table, each.connection, errand.start, plan.rooms[errand.goal])
+            arrived += result.success and plan.room_at(*each.simulator.pose.point) == errand.goal
+            collisions += each.simulator.collisions
+            seconds.append(result.seconds)
+        worst = 100 * max(errors, default=math.inf)
+        print(
+            f"| {board}, {lidar or 'sonars'} | {name} | {passed} of {len(plan.rooms)} | {len(errors)} of 4 | "
+            f"{worst:.2f} % | {arrived} of {len(trials)} | {collisions} | {np.mean(seconds):.1f} |",
+            flush=True,
+        )
+        met &= (passed, len(errors), arrived, collisions) == (len(plan.rooms), 4, len(trials), 0) and worst <= 1
+    return met
+
+
+PARTS = {
+    "trips": trips,
+    "collect": collect,
+    "stopping": stopping,
+    "check": check,
+    "calibrate": calibration,
+    "slow-host": slow_host,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
