@@ -70,3 +70,8 @@ def test_a_32_bit_install_stops_at_once_and_says_why():
     setup = Path(__file__).parents[1] / "setup.py"
     run = python("-c", f"import runpy, sys; sys.maxsize = 2**31 - 1; runpy.run_path({str(setup)!r})")
     assert (run.returncode, "64-bit Raspberry Pi OS" in run.stderr) == (1, True)
+
+
+def test_a_picture_is_drawn_quietly_with_no_writable_home(homeless, tmp_path):
+    run = python("-m", "robot_ql", "show", "six_rooms", "--png", tmp_path / "plan.png")
+    assert (run.returncode, run.stderr, (tmp_path / "plan.png").exists()) == (0, "", True)
