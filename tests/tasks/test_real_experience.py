@@ -67,14 +67,16 @@ def test_a_move_that_no_real_robot_made_keeps_what_is_its_own(knowing, assumed):
 
 @pytest.mark.parametrize(("met", "assumed"), [(2, 1), (1, 2)])
 def test_yields_and_drains(knowing, met, assumed):
+    drains = {1: 0.65 * DRAIN, 2: DRAIN}
+
     def sweep(room, times):
-        return Swept(room, 1.0, 100 * times, 100 * times * times * DRAIN, 10 * times)
+        return Swept(room, 1.0, 100 * times, 100 * times * drains[times], 10 * times)
 
     simulated = trip(sweeps=(sweep(HALL, assumed), sweep(OTHER_ROOM, assumed)))
     yields, rooms = knowing(trip(sweeps=(sweep(HALL, met),)), simulated).yields(), [HALL, OTHER_ROOM]
     assert yields.pieces[rooms] == pytest.approx([10 * met, 10 * assumed], rel=0.1)
     assert yields.sweep_seconds[rooms] == pytest.approx([100 * met, 100 * assumed], rel=0.1)
-    assert yields.drain[rooms] == pytest.approx(met * DRAIN, rel=0.1)
+    assert yields.drain[rooms] == pytest.approx(drains[met], rel=0.1)
 
 
 def test_a_sweep_that_was_barely_begun_says_little(knowing):
