@@ -1,6 +1,6 @@
 """What the robot has learned about sweeping and about its battery."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from robot_ql.tasks.graph import Graph
 
 _MEMORY = 0.97
 _PRIOR_DRAIN_SECONDS, _PRIOR_SWEEPS = 30.0, 0.15
+# A mission's mean drain, over the drain at top speed.
+_LEAST_LOAD, _USUAL_LOAD, _MOST_LOAD = 0.6, 0.9, 1.05
 
 
 class Swept(NamedTuple):
@@ -43,25 +45,22 @@ class Yields:
 class Harvest:
     def __init__(self, graph: Graph, plan: Plan) -> None:
         self._graph, self._plan = graph, plan
+        self._nominal = 1 / (60 * plan.robot.battery_minutes)
         self._shares, self._pieces, self._sweep_seconds, self._seconds, self._energy = np.zeros((5, len(plan.rooms)))
 
-    def add_mission(self, legs: Iterable[Leg], sweeps: Iterable[Swept]) -> None:
+    def add_mission(self, legs: Iterable[Leg], sweeps: Sequence[Swept]) -> None:
         self._seconds *= _MEMORY
         self._energy *= _MEMORY
-        for leg in legs:
-            self._spend(self._graph.move_rooms[leg.move], leg.seconds, leg.energy)
-        for room, share, seconds, energy, pieces in sweeps:
-            self._spend(room, seconds, energy)
+        spent = [(self._graph.move_rooms[leg.move], leg.seconds, leg.energy) for leg in legs]
+        self._spend(spent + [(sweep.room, sweep.seconds, sweep.energy) for sweep in sweeps])
+        for room, share, seconds, _, pieces in sweeps:
             for totals, amount in ((self._shares, share), (self._pieces, pieces), (self._sweep_seconds, seconds)):
                 totals[room] = _MEMORY * totals[room] + amount
 
     def yields(self, pace: Floats, rng: np.random.Generator | None = None) -> Yields:
         """The best estimates; or with `rng`, a draw of each room's rubbish that is as wide as the doubt about it."""
-        robot = self._plan.robot
-        nominal = 1 / (60 * robot.battery_minutes)
+        robot, nominal = self._plan.robot, self._nominal
         overall = (self._energy.sum() + _PRIOR_DRAIN_SECONDS * nominal) / (self._seconds.sum() + _PRIOR_DRAIN_SECONDS)
-        # A stored history may hold no energies, and then there is only the robot file to go by.
-        overall = overall if overall > 0.1 * nominal else nominal
         drain = (self._energy + _PRIOR_DRAIN_SECONDS * overall) / (self._seconds + _PRIOR_DRAIN_SECONDS)
         metres = np.array([sweep_metres(self._plan, room) for room in range(len(pace))])
         planned = pace * metres / robot.top_speed + 1
@@ -71,6 +70,11 @@ class Harvest:
         shape, rate = self._pieces + 1, self._shares + 1 / typical
         return Yields(rng.gamma(shape, 1 / rate) if rng else shape / rate, seconds, drain.clip(min=0.5 * overall))
 
-    def _spend(self, room: int, seconds: float, energy: float) -> None:
-        self._seconds[room] += seconds
-        self._energy[room] += energy
+    def _spend(self, spent: list[tuple[int, float, float]]) -> None:
+        """One mission's rooms, seconds and energies."""
+        at_top_speed = self._nominal * sum(seconds for _, seconds, _ in spent)
+        # Energies that no driving could take were counted for another `battery_minutes`, or read off the voltage.
+        sound = _LEAST_LOAD * at_top_speed <= sum(energy for *_, energy in spent) <= _MOST_LOAD * at_top_speed
+        for room, seconds, energy in spent:
+            self._seconds[room] += seconds
+            self._energy[room] += energy if sound else _USUAL_LOAD * self._nominal * seconds

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from robot_ql import load_world
 from robot_ql.runtime.baselines import bare_routes
@@ -48,6 +49,13 @@ def test_at_the_same_charge_it_turns_home_only_where_the_way_back_has_proved_slo
         for slow in ("west_hall", "east_hall", None)
     }
     assert decisions == {"west_hall": [True, False], "east_hall": [False, True], None: [False, False]}
+
+
+@pytest.mark.parametrize("minutes", [4, 30])
+def test_drains_that_were_learned_for_another_battery_are_not_taken_at_face_value(write_world, minutes):
+    learned = experience_with(bare_routes(load_world(write_world(WINGS))), None)
+    plan = load_world(write_world(WINGS.replace("minutes: 10", f"minutes: {minutes}"))).plan
+    assert Knowledge(learned.graph, plan, learned.history).yields().drain == pytest.approx(1 / 60 / minutes, rel=0.11)
 
 
 def test_the_way_home_counts_only_on_doors_seen_open(ring):
