@@ -150,7 +150,7 @@ def on_model(world, policy, trials):
     truth, rng, total = informed_routes(world), np.random.default_rng(0), 0.0
     for errand, shut, _ in trials:
         room = world.plan.room_at(*errand.start.point)
-        total += run_episode(policy.agent(errand, 1.0, rng), Model(truth, room, shut), room).seconds
+        total += run_episode(policy.agent(errand, 1.0, rng), Model(truth, room, shut)).seconds
     return total
 
 

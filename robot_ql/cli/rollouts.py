@@ -9,7 +9,10 @@ if TYPE_CHECKING:
 
 MEANINGS = {
     "unreachable": "Every way to the goal was found shut.",
-    "lost": "The sensors did not match the plan. Check the start, and that the plan matches the building.",
+    "lost": (
+        "The robot could not tell where it is, well enough to go on safely. Move it to where it has more to see, "
+        "away from keep-out zones, and check that the plan matches the building."
+    ),
     "stuck": "Something kept the robot from getting on.",
     "stranded": "The battery ran out away from the charger.",
 }
@@ -28,9 +31,11 @@ def print_outcome(rollout: "Rollout") -> None:
             turn = "" if report.turned_home_at is None else f", {who} at {100 * report.turned_home_at:.0f} %"
             out.print(f"Mission {number}: {report.record.pieces} pieces{turn}, {100 * score.charge_left:.0f} % left.")
     collisions = counted(rollout.collisions, "collision")
-    out.print(f"{rollout.outcome}: {' → '.join(rollout.rooms)} in {rollout.seconds:.1f} s, {collisions}.")
+    out.print(f"{rollout.outcome}: {' → '.join(rollout.rooms) or 'stopped'} in {rollout.seconds:.1f} s, {collisions}.")
     if rollout.scores[-1].keep_out_entries:
         out.print("The robot entered a keep-out zone.")
+    if rollout.false_claims:
+        out.print("The robot's claim is false: it is not where it says, or it called an open door shut.")
     elif rollout.outcome in MEANINGS:
         out.print(MEANINGS[rollout.outcome])
 
@@ -43,6 +48,7 @@ def rollout_fields(rollout: "Rollout") -> dict[str, Any]:
         "seconds": rollout.seconds,
         "collisions": rollout.collisions,
         "keep_out_entries": sum(score.keep_out_entries for score in rollout.scores),
+        "false_claims": rollout.false_claims,
         "decisions": [remark._asdict() for remark in rollout.remarks],
     }
     if not rollout.collects:

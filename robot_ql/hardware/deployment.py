@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +22,11 @@ from robot_ql.hardware.interrupts import interruptible, uninterrupted
 from robot_ql.hardware.live_trace import live_trace
 from robot_ql.hardware.logbook import Logbook, at_tables_speed
 from robot_ql.hardware.rehearsal import rehearse
+from robot_ql.localization.hint import Hint
 from robot_ql.runtime.charging import recharge
 from robot_ql.runtime.episode import describe
-from robot_ql.runtime.pilot import Pilot, Tick, find_start
-from robot_ql.runtime.rollout import RECHARGING, Remark
+from robot_ql.runtime.pilot import Pilot, Tick
+from robot_ql.runtime.rollout import FINDING_ITSELF, RECHARGING, Remark
 from robot_ql.runtime.table import Table
 from robot_ql.runtime.table_file import check_replaceable, load_table
 from robot_ql.runtime.trace import trace_line
@@ -93,7 +94,7 @@ def deploy(
 ) -> Deployment:
     """A fault or an interrupt stops the wheels and is the outcome. Only bad input raises.
 
-    With no `start`, a robot with a lidar finds itself, or else stays where it is and is `lost`.
+    `start` is a hint, which a robot with a lidar can do without. The robot finds itself first, or is `lost`.
     `learn` adds each finished trip to the table, which must then be given as a file.
     """
     observer, logbook = observer or Observer(), None
@@ -129,10 +130,11 @@ class _Drive:
         self._plan = plan = table.world.with_robot(connection.fitted(robot)).plan
         self._collects = collects = table.recipe.task == "collect"
         start = CHARGER if collects and start is None else start
-        self._placed = start is not None
+        self._hint: Hint | None = Hint.of(plan, start)
+        self._guess = self._hint.first_guess(plan)
         # Until the robot has found itself, any start will do.
         self._errand = errand = table.errand(plan.start_spot(table.goal_number(goal)) if start is None else start, goal)
-        check_sensors(connection, plan.robot, collects=collects, docks=errand.dock, placed=self._placed)
+        check_sensors(connection, plan.robot, collects=collects, docks=errand.dock, placed=start is not None)
         if robot.lidar and not connection.lidar:
             observer.warn("The robot file has a lidar, but no --lidar gives its port. Driving by the sonars.")
         if plan.robot.top_speed < robot.top_speed:
@@ -141,8 +143,9 @@ class _Drive:
                 f"{connection.timeout(robot):g} s without its host. See command_timeout in the robot file."
             )
         self._policy = self._policy_of(table)
-        first_room = [plan.rooms[plan.room_at(*errand.start.point)]] if self._placed else []
+        first_room = [plan.rooms[plan.room_at(*errand.start.point)]] if start is not None else []
         self._result = Deployment(CHARGER if errand.dock else plan.rooms[errand.goal], collects, first_room)
+        self._placed = True
 
     def run(self, missions: int, seed: int, trace: Path | None) -> Deployment:
         result, observer, connection = self._result, self._observer, self._connection
@@ -153,12 +156,10 @@ class _Drive:
                 rehearse(self._policy, self._errand, self._plan)
                 observer.stage(f"connecting to {connection.port}")
                 robot = stack.enter_context(closing(SerialRobot(connection, self._plan.robot, observer.warn)))
-                if not (self._placed or self._find_itself(robot)):
-                    result.outcome = Ending.LOST.value
-                    return result
-                pilot_rng, agent_rng = np.random.default_rng(seed).spawn(2)
+                observer.stage(FINDING_ITSELF)
+                rng = np.random.default_rng(seed)
                 watchers: list[Callable[[Tick], None]] = []
-                pilot = Pilot(self._plan, robot, self._errand.start, pilot_rng, watchers)
+                pilot = Pilot(self._plan, robot, self._guess, watchers)
                 if result.collects:
                     check_fit_to_collect(pilot.reading, connection.port)
                 if trace:
@@ -168,7 +169,7 @@ class _Drive:
                 for number in range(missions):
                     if (number and not result.success) or (result.collects and not self._recharge(pilot)):
                         break
-                    self._make_trip(pilot, robot, agent_rng)
+                    self._make_trip(pilot, robot, rng)
         except KeyboardInterrupt:
             result.outcome = INTERRUPTED
         except BadInputError:
@@ -188,20 +189,10 @@ class _Drive:
             robot = robot.model_copy(update=speeds)
         return table.with_robot(robot).policy(explain=True)
 
-    def _find_itself(self, robot: SerialRobot) -> bool:
-        self._observer.stage("finding itself")
-        pose = find_start(self._plan, robot)
-        if pose is None:
-            return False
-        self._errand = replace(self._errand, start=pose)
-        room = self._plan.rooms[self._plan.room_at(*pose.point)]
-        self._result.rooms.append(room)
-        self._observer.note(f"Found itself in {room}, at {pose.x:.2f},{pose.y:.2f},{math.degrees(pose.heading):.0f}.")
-        return True
-
     def _make_trip(self, pilot: Pilot, robot: SerialRobot, rng: np.random.Generator) -> None:
         result, rooms = self._result, self._plan.rooms
-        known_rooms, seconds, began = len(result.rooms), result.seconds, pilot.time + robot.paused_seconds
+        hint, self._hint = self._hint, None
+        earlier, seconds, began = [] if hint else result.rooms[:-1], result.seconds, pilot.time + robot.paused_seconds
 
         def announce(decision: Decision) -> None:
             action = describe(decision.action, self._plan)
@@ -209,10 +200,11 @@ class _Drive:
             self._observer.remark(result.remarks[-1])
 
         try:
-            report = drive(self._policy, self._errand, pilot, rng, announce, real=True)
+            report = drive(self._policy, self._errand, pilot, rng, announce, real=True, hint=hint)
         finally:
+            result.rooms = earlier + [rooms[room] for room in pilot.rooms_so_far()] or result.rooms
             result.seconds = seconds + pilot.time + robot.paused_seconds - began
-        result.rooms[known_rooms:] = [rooms[room] for room in report.rooms[1:]]
+        result.rooms = earlier + [rooms[room] for room in report.rooms]
         result.reports.append(report)
         result.outcome = report.ending.value
         if self._logbook:
@@ -238,6 +230,8 @@ class _Drive:
 
     def _watch(self, tick: Tick) -> None:
         room = self._plan.rooms[tick.room]
-        if room != self._result.rooms[-1]:
-            self._result.rooms.append(room)
+        if tick.placed and not self._placed:
+            x, y, heading = tick.estimate
+            self._observer.note(f"Found itself in {room}, at {x:.2f},{y:.2f},{math.degrees(heading):.0f}.")
+        self._placed = tick.placed
         self._observer.tick(tick, room)

@@ -10,10 +10,12 @@ import numpy as np
 
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.localization.search import find_pose
+from robot_ql.localization.search import find_poses
+from robot_ql.localization.symmetry import symmetries
 from robot_ql.motion.coverage import sweep_path
 from robot_ql.motion.follower import Follower
-from robot_ql.motion.path import Destination, driving_distance, find_path
+from robot_ql.motion.path import Destination, Surroundings, driving_distance, find_path
+from robot_ql.motion.viewpoints import landmark_viewpoint
 from robot_ql.robot import TICK_SECONDS, Reading
 from robot_ql.runtime.pilot import Pilot
 from robot_ql.tasks.actions import Decision, Status
@@ -23,7 +25,7 @@ _TICKS = 10
 
 
 class _Dummy:
-    """Never moves, and hears an echo from a metre away on every sensor, the lidar included."""
+    """Creeps round one wheel, and hears an echo from a metre away on every sensor, the lidar included."""
 
     def __init__(self, robot: RobotSpec) -> None:
         self._sensors, self._time = range(len(robot.sonars.angles_deg)), 0.0
@@ -34,7 +36,7 @@ class _Dummy:
         self._time += TICK_SECONDS
         pings = np.array([(sensor, 1.0, self._time) for sensor in self._sensors]).reshape(-1, 3)
         scan = np.array([(angle, 1.0, self._time) for angle in self._angles]).reshape(-1, 3)
-        return Reading(self._time, (0, 0), pings, False, self._volts, False, 0, scan)
+        return Reading(self._time, (round(100 * self._time), 0), pings, False, self._volts, False, 0, scan)
 
     def close(self) -> None:
         pass
@@ -42,10 +44,16 @@ class _Dummy:
 
 def rehearse(policy: Policy, errand: Errand, plan: Plan) -> None:
     rng = np.random.default_rng(0)
-    pilot = Pilot(plan, _Dummy(plan.robot), errand.start, rng)
+    pilot = Pilot(plan, _Dummy(plan.robot), errand.start)
     for _ in range(_TICKS):
         pilot.tick(0.0, 0.0)
-    find_pose(plan, pilot.localizer.sightings, pilot.pose)
+    find_poses(plan, pilot.localizer.sightings, pilot.pose[:])
+    symmetries(plan)
+    pilot.localizer.outline()
+    if berth := pilot.berth():
+        berth.room(pilot.stopping_distance)
+        berth.breached_by(np.array([pilot.pose.point]))
+    landmark_viewpoint(plan, Surroundings(plan, pilot.pose.point, 1.0, pilot.obstacles, berth), ())
 
     pilot.obstacles.forget()
     spot = plan.start_spot(errand.goal)

@@ -1,88 +1,146 @@
-"""Tracking the robot's pose with a particle filter, and knowing when not to trust it."""
+"""Tracking every pose that fits the readings, and knowing when none of them is to be trusted."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from robot_ql.arrays import Floats
+from robot_ql.arrays import Bools, Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
-from robot_ql.localization.odometry import advance, lidar_mount, place_beams, sonar_mounts
-from robot_ql.localization.particles import Particles
-from robot_ql.localization.range_model import AGREES, LONG, SHORT, range_model
+from robot_ql.localization.agreement import Agreement
+from robot_ql.localization.belief import Belief
+from robot_ql.localization.odometry import lidar_mount, place_beams, sonar_mounts
+from robot_ql.localization.particles import HEADING, X, Y, draw, predict, reweigh
+from robot_ql.localization.range_model import range_model
+from robot_ql.localization.slip import SlipDetector
+from robot_ql.localization.symmetry import turned
 from robot_ql.robot import Reading
 
-# How well a person can be expected to set a robot down.
-_START_METRES, _START_RADIANS = 0.08, 0.1
+# How well a robot that knows its pose knows it.
+_KNOWN_SIGMAS = (0.08, 0.08, 0.1)
 _CORRECT_AFTER_METRES, _CORRECT_AFTER_RADIANS, _CORRECT_AFTER_TICKS = 0.07, 0.25, 4
-# What a beam that disagrees with the plan counts against the pose. Short ones are often just clutter.
-_DOUBTS = {AGREES: 0.0, SHORT: 0.55, LONG: 1.0}
-# One sofa can fill most of the view from close by.
-_NEARBY_METRES, _NEARBY_DOUBT = 1.0, 0.3
-_USUAL_SPREAD, _MOST_SPREAD = 0.1, 2.5
+_LEAST_POWER, _CORRECTIONS_AT_REST = 0.25, 4
+_WIDE_SPREAD, _MOST_SPREAD = 0.1, 2.5
 _MOST_BEAMS, _GOLDEN_RATIO = 24, (5**0.5 - 1) / 2
-_RECENT_BEAMS, _LASTING_BEAMS = 12, 45
-_RECENT_DOUBT_LIMIT, _LASTING_DOUBT_LIMIT = 0.3, 0.4
+_LEAD_KEPT_WITHIN = 1.5
+_RIVAL_METRES, _RIVAL_RADIANS = 0.45, 0.4
+_JUMP_METRES, _JUMP_MEMORY = 0.15, 0.8
+_SKID, _SKIDS_FOR_METRES, _SLIPPED_SIGMA = 0.15, 0.3, 0.04
+_SILL_SIGMA_FOR_WIDTH, _WIDEST_DOOR = 0.045, 3.0
+
+
+class Outline(NamedTuple):
+    """Poses that span where the robot may be, while its estimate is `estimate`."""
+
+    estimate: Pose
+    poses: Floats
+    turns: Floats
+    """For each pose, the angle by which a path that is planned from the estimate would really be turned."""
 
 
 class Localizer:
-    def __init__(self, plan: Plan, start: Pose, first: Reading, rng: np.random.Generator) -> None:
-        robot = plan.robot
+    """The pose is that of the leading hypothesis. Others are its rivals, until the readings rule them out."""
+
+    def __init__(self, plan: Plan, start: Pose, first: Reading) -> None:
+        self._plan, robot = plan, plan.robot
         self._mounts = sonar_mounts(robot, robot.radius)
         self._lidar_mount = lidar_mount(robot.lidar) if robot.lidar else None
         self._metres_per_count = math.tau * robot.wheel_radius / robot.counts_per_turn
         self._track = robot.track
         self._ranges = range_model(plan)
-        self._particles = Particles(rng)
         self._last, self._shift = first, 0
-        self._calibration = [0.0, 1.0, 1.0]
+        self.agreement = Agreement(robot)
         self.wheel_speeds = (0.0, 0.0)
         """Metres a second of the left and right rims, by the encoders."""
         self.beams: Floats = np.empty((0, 4))
         """The last reading's pings on the plan: x, y, heading, range."""
         self.scan: Floats = self.beams
         """The same for its lidar points."""
-        self.reset(start)
+        self.twins: tuple[float, ...] = ()
+        """The plan's symmetries under which the robot may be at the image of its pose, for all that it can tell."""
+        self.jumped = False
+        """The last reading moved the pose so far that what was marked from the old one is misplaced."""
+        self.place(start)
 
-    def reset(self, pose: Pose, metres: float = _START_METRES, radians: float = _START_RADIANS) -> None:
-        self.pose = Pose(*map(float, pose))
-        self._particles.scatter(pose, metres, radians)
-        self.spread = metres
-        """The position's standard deviation. It grows where the sensors reach nothing, though no reading disagrees."""
+    def place(self, pose: Pose) -> None:
+        """Take a pose as known."""
+        self.adopt(Belief.of(np.array([pose]), np.diag(_KNOWN_SIGMAS)[None] ** 2, np.zeros(1)))
+
+    def adopt(self, belief: Belief) -> None:
+        self.belief, self.leader = belief, int(belief.hypotheses[belief.log_weights.argmax()])
+        self._summarise()
+        self._slip = SlipDetector(self._plan, belief, self.pose)
+        self._room = self._plan.room_at(*self.pose.point)
         self._waiting: list[Floats] = []
-        self._left = self._right = 0.0
-        self._recent_doubt = self._lasting_doubt = 0.0
+        self._moved = self._turned = self._skid_metres = self._drift_x = self._drift_y = 0.0
+        self._corrections_at_rest = 0
+        self.agreement.clear()
+
+    @property
+    def vague(self) -> bool:
+        """The sensors have long said nothing."""
+        return self.spread > _MOST_SPREAD
 
     @property
     def lost(self) -> bool:
-        """The sensors have disagreed with the plan for too long to drive on, or have long said nothing."""
-        return self._lasting_doubt > _LASTING_DOUBT_LIMIT or self.spread > _MOST_SPREAD
+        return self.agreement.lost or self.vague
 
     @property
     def sure(self) -> bool:
         """Even the last few readings agree with the plan, so a claim may rest on this pose."""
-        return self._recent_doubt < _RECENT_DOUBT_LIMIT and not self.lost
+        return self.agreement.sure and not self.vague and not self._slip.suspicious
+
+    @property
+    def slipping(self) -> bool:
+        """The wheels have just spun without moving the robot, or may be doing so."""
+        return self._skid_metres > 0 or self._slip.suspicious
 
     @property
     def sightings(self) -> Floats:
         """The last reading's beams from the sensor that the robot localises by."""
         return self.beams if self._lidar_mount is None else self.scan
 
-    @property
-    def uncertainty(self) -> float:
-        """Metres by which the robot may be off, beyond what its usual margins allow for."""
-        return 3 * max(self.spread - _USUAL_SPREAD, 0.0)
+    def rivals(self) -> Bools:
+        """Which Gaussians belong to other hypotheses, that some reading could still tell from the leading one."""
+        means = self.belief.means[:, :3]
+        alike = (self.belief.hypotheses == self.leader) | self._near(means)
+        for turn in self.twins:
+            alike |= self._near(turned(self._plan, means, turn))
+        return np.asarray(~alike)
+
+    def settle(self, turn: float) -> None:
+        """Keep the leading hypothesis alone, or its image under one of the plan's symmetries."""
+        belief = self.belief.only((self.belief.hypotheses == self.leader) | self._near(self.belief.means))
+        rotation = np.eye(6)
+        rotation[:2, :2] = [[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]]
+        belief.means[:, :3] = turned(self._plan, belief.means, turn)
+        covariances = np.ascontiguousarray(rotation @ belief.covariances @ rotation.T)
+        self.adopt(Belief(belief.means, covariances, belief.log_weights, np.zeros_like(belief.hypotheses)))
+
+    def outline(self, widen: float = 1.0) -> Outline:
+        """It leaves out any rival or twin that would have the robot standing in a keep-out zone already."""
+        belief, plan = self.belief, self._plan
+        poses, sources = belief.outline(widen)
+        if not self.twins and (len(belief.means) == 1 or (belief.hypotheses == self.leader).all()):
+            return Outline(self.pose, poses, np.zeros(len(poses)))
+        own = belief.hypotheses == self.leader
+        turns = np.where(own, 0.0, belief.means[:, HEADING] - self.pose.heading)[sources]
+        parts = []
+        for turn in (0.0, *self.twins):
+            centres = turned(plan, belief.means, turn)[:, :2]
+            outside = plan.keep_out_distance[plan.grid.indices(centres)] > 0 if plan.keep_out else np.ones_like(own)
+            counted = (outside | (own & (turn == 0)))[sources]
+            parts.append((turned(plan, poses[counted], turn), turns[counted] + turn))
+        return Outline(self.pose, *(np.concatenate(each) for each in zip(*parts, strict=True)))
 
     def update(self, reading: Reading, correct: bool = True) -> None:
         left = (reading.counts[0] - self._last.counts[0]) * self._metres_per_count
         right = (reading.counts[1] - self._last.counts[1]) * self._metres_per_count
         seconds = max(reading.time - self._last.time, 1e-3)
-        self._last = reading
+        self._last, self.jumped = reading, False
         self.wheel_speeds = left / seconds, right / seconds
-        mismatch, wheel_scale, track_scale = self._calibration
-        left_metres, right_metres = left * wheel_scale * (1 - mismatch), right * wheel_scale * (1 + mismatch)
-        forward, turn = ((left_metres + right_metres) / 2, (right_metres - left_metres) / (self._track * track_scale))
-        self.pose = advance(self.pose, forward, turn)
+        forward, turn = self._follow_wheels(left, right) if left or right else (0.0, 0.0)
         motion = self.pose[:], reading.time, forward / seconds, turn / seconds
         self.beams = place_beams(reading.pings, self._mounts, *motion, False)
         if self._lidar_mount is not None:
@@ -90,30 +148,83 @@ class Localizer:
         if not correct:
             return
         self._waiting.append(self.sightings)
-        self._left += left
-        self._right += right
-        if (
-            abs(self._left + self._right) > 2 * _CORRECT_AFTER_METRES
-            or abs(self._right - self._left) > _CORRECT_AFTER_RADIANS * self._track
-            or len(self._waiting) >= _CORRECT_AFTER_TICKS
-        ):
+        self._moved += abs(forward) / _CORRECT_AFTER_METRES
+        self._turned += abs(turn) / _CORRECT_AFTER_RADIANS
+        if max(self._moved, self._turned) > 1 or len(self._waiting) >= _CORRECT_AFTER_TICKS:
             self._correct()
 
+    def _follow_wheels(self, left: float, right: float) -> tuple[float, float]:
+        """Returns how far the leading hypothesis went forward, and turned."""
+        belief, skid = self.belief, _SKID if self._skid_metres > 0 else 0.0
+        predict(belief.means, belief.covariances, left, right, self._track, skid)
+        self._skid_metres -= (abs(left) + abs(right)) / 2
+        before = self.pose
+        self._summarise()
+        return before.offset_of(*self.pose.point)[0], math.remainder(self.pose.heading - before.heading, math.tau)
+
     def _correct(self) -> None:
-        beams, seen_from = np.concatenate(self._waiting), self.pose[:]
+        beams, before, leader = np.concatenate(self._waiting), self.pose, self.leader
+        novelty = self._moved + self._turned
+        self._waiting.clear()
+        self._moved = self._turned = 0.0
         if len(beams) > _MOST_BEAMS:
             # Neighbouring points of a scan err together, so more of them would only make the filter overconfident.
             self._shift += _MOST_BEAMS
             steps = (np.arange(_MOST_BEAMS) + self._shift) * _GOLDEN_RATIO % 1
             beams = beams[(steps * len(beams)).astype(int)]
-        self._particles.move(self._left, self._right, self._track)
-        mean = self._particles.reweigh(self._ranges.log_likelihoods(self._particles.states, beams, seen_from))
-        x, y, heading, *self._calibration, self.spread = mean.tolist()
+        if earlier := self._slip.check(self.belief, before, beams):
+            earlier.covariances[:, [X, Y], [X, Y]] += _SLIPPED_SIGMA**2
+            self.belief, self._skid_metres = earlier, _SKIDS_FOR_METRES
+        self._allow_for_sill()
+        # The same view, read again and again, holds nothing new.
+        self._corrections_at_rest = 0 if novelty else self._corrections_at_rest + 1
+        belief = self.belief
+        if self._corrections_at_rest <= _CORRECTIONS_AT_REST:
+            poses, axes, grades = draw(belief.means, belief.covariances)
+            # Shut doors must not count against a hypothesis, but clutter in a doorway would pass for one and drag a
+            # pose that is already known.
+            wide = len(belief.means) > 1 or self.spread > _WIDE_SPREAD
+            likelihoods = self._ranges.log_likelihoods(poses, beams, before[:], doors_may_shut=wide)
+            power = min(max(novelty, _LEAST_POWER), 1.0)
+            self.belief = belief = belief.weighed(
+                reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
+            )
+        best = self._elect()
+        self._summarise()
+        if self.leader != leader:
+            self.agreement.clear()
+            self._slip = SlipDetector(self._plan, belief, self.pose)
+        verdicts = self._ranges.verdicts(belief.means[best], beams, before[:])
+        self.agreement.add(verdicts.tolist(), beams[:, 3].tolist())
+        self._drift_x = _JUMP_MEMORY * self._drift_x + self.pose.x - before.x
+        self._drift_y = _JUMP_MEMORY * self._drift_y + self.pose.y - before.y
+        if self.leader != leader or math.hypot(self._drift_x, self._drift_y) > _JUMP_METRES:
+            self.jumped, self._drift_x, self._drift_y = True, 0.0, 0.0
+
+    def _allow_for_sill(self) -> None:
+        """A short slip goes unnoticed, and the wider the doorway, the longer a slip its sides hide."""
+        plan, pose = self._plan, self.pose
+        before, self._room = self._room, plan.room_at(pose.x, pose.y)
+        if before != self._room and (doors := [plan.doors[door] for door in plan.doors_of[self._room]]):
+            door = min(doors, key=lambda each: math.dist(each.centre.point, pose.point))
+            sigma, headings = _SILL_SIGMA_FOR_WIDTH * min(door.width, _WIDEST_DOOR), self.belief.means[:, HEADING]
+            slips = sigma * np.column_stack([np.cos(headings), np.sin(headings)])
+            self.belief.covariances[:, :2, :2] += slips[:, :, None] * slips[:, None, :]
+
+    def _elect(self) -> int:
+        """Change the leader once it has fallen clearly behind, and return the number of its heaviest Gaussian."""
+        belief = self.belief
+        if len(belief.means) == 1:
+            self.leader = int(belief.hypotheses[0])
+            return 0
+        best = int((belief.log_weights + _LEAD_KEPT_WITHIN * (belief.hypotheses == self.leader)).argmax())
+        self.leader = int(belief.hypotheses[best])
+        return best
+
+    def _summarise(self) -> None:
+        x, y, heading, self.spread = self.belief.summary(self.leader)
         self.pose = Pose(x, y, heading)
-        verdicts = self._ranges.verdicts(mean, beams, seen_from).tolist()
-        for verdict, metres in zip(verdicts, beams[:, 3].tolist(), strict=True):
-            doubt = _NEARBY_DOUBT if verdict == SHORT and metres < _NEARBY_METRES else _DOUBTS[verdict]
-            self._recent_doubt += (doubt - self._recent_doubt) / _RECENT_BEAMS
-            self._lasting_doubt += (doubt - self._lasting_doubt) / _LASTING_BEAMS
-        self._waiting.clear()
-        self._left = self._right = 0.0
+
+    def _near(self, poses: Floats) -> Bools:
+        turns = np.abs((poses[:, HEADING] - self.pose.heading + math.pi) % math.tau - math.pi)
+        return np.asarray((np.hypot(*(poses[:, :2] - self.pose.point).T) < _RIVAL_METRES) & (turns < _RIVAL_RADIANS))

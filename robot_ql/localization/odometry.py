@@ -8,7 +8,6 @@ from robot_ql.arrays import Floats
 from robot_ql.compiled import kernel
 from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.floorplan.sensors import Lidar
-from robot_ql.geometry import Pose, wrap
 
 
 def sonar_mounts(robot: RobotSpec, radius: float) -> Floats:
@@ -19,12 +18,6 @@ def sonar_mounts(robot: RobotSpec, radius: float) -> Floats:
 
 def lidar_mount(lidar: Lidar) -> Floats:
     return np.array([(lidar.x, lidar.y, math.radians(lidar.heading_deg))], dtype=float)
-
-
-def advance(pose: Pose, forward: float, turn: float) -> Pose:
-    midway = pose.heading + turn / 2
-    x, y = pose.x + forward * math.cos(midway), pose.y + forward * math.sin(midway)
-    return Pose(x, y, wrap(pose.heading + turn))
 
 
 @kernel

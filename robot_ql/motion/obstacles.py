@@ -17,9 +17,10 @@ _SCANNING_RANGE, _POINTS_FOR_EACH_CLEARING = 1.5, 5
 _ECHO_DEPTH = 0.04
 _EXPLAINED_WITHIN = 0.09
 # A cell is marked after this many more echoes than pings that passed through it, so outliers mark nothing.
-_MARKED, _MOST_EVIDENCE, _BUMPED = 3, 6, 100
-_SHUT_DOOR_SPAN = 0.2
-_WIDEST_HINGED_DOOR = 1.3
+_MARKED, _MOST_EVIDENCE, _BUMPED, _CLEARED = 3, 6, 100, -100
+_GAP_DEPTH = 0.15
+# Noise widens what is marked.
+_GAP_TOLERANCE = 0.08
 
 
 class SensedObstacles:
@@ -45,6 +46,16 @@ class SensedObstacles:
             point = pose.ahead(radius * math.cos(angle), radius * math.sin(angle)).point
             self._evidence[self._plan.grid.index(*point)] = _BUMPED
 
+    def leave_gap(self, door: Door, right: float, left: float) -> None:
+        """Mark a doorway but for a gap, in metres to the left of its middle. Echoes from its edges will not close it."""
+        grid = self._plan.grid
+        window = grid.window((*door.centre.point, *door.centre.point), margin=door.width)
+        ahead, aside = door.centre.offset_of(*grid.centres(window))  # type: ignore[arg-type]
+        near = (np.abs(ahead) < _GAP_DEPTH) & (np.abs(aside) < door.width / 2)
+        beside = (aside < right - _GAP_TOLERANCE) | (aside > left + _GAP_TOLERANCE)
+        self._evidence[window][near] = _CLEARED
+        self._evidence[window][near & beside & (np.abs(ahead) < RESOLUTION)] = _BUMPED
+
     def forget(self) -> None:
         self._evidence[:] = 0
 
@@ -56,13 +67,12 @@ class SensedObstacles:
         return _crowds(self._evidence, self._plan.grid.origin, path, gap)
 
     def shows_shut(self, door: Door) -> bool:
-        """Whether echoes come from across the middle of a doorway."""
-        if door.width > _WIDEST_HINGED_DOOR:
-            return False
+        """Whether the marks in a doorway leave no gap that would do as a door."""
         window = self._plan.grid.window((*door.centre.point, *door.centre.point), margin=door.width)
         offsets = [door.centre.offset_of(*point) for point in self._plan.grid.points(window, self.marked(window))]
         aside = [left for ahead, left in offsets if abs(ahead) < door.depth / 2 + 0.08 and abs(left) < door.width / 2]
-        return bool(aside) and max(aside) - min(aside) > _SHUT_DOOR_SPAN - RESOLUTION * 1.5
+        gaps = np.diff(sorted([-door.width / 2, *aside, door.width / 2]))
+        return bool(aside) and bool(gaps.max() < self._plan.robot.narrowest_door - _GAP_TOLERANCE)
 
 
 @inlined

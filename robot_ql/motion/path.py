@@ -1,18 +1,19 @@
-"""Paths that stay inside one room and, at most, one of its doors."""
+"""Planning paths: inside one room and at most one of its doors, or to anywhere nearby."""
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import ndimage
 
-from robot_ql.arrays import Floats
+from robot_ql.arrays import Bools, Floats
 from robot_ql.errors import InputError
 from robot_ql.floorplan.doors import Door
-from robot_ql.floorplan.grid import RESOLUTION, Bounds
-from robot_ql.floorplan.plan import Plan
+from robot_ql.floorplan.grid import RESOLUTION, Bounds, Window
+from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.geometry import Point, Pose
+from robot_ql.motion.berth import Berth
 from robot_ql.motion.grid_search import distances, search, smooth, with_obstacles
 from robot_ql.motion.obstacles import SensedObstacles
 
@@ -21,7 +22,8 @@ COMFORT_MARGIN = 0.25
 _CLEAR_OF_DOOR = 0.04
 _RUN_OUT = 0.25
 _USEFUL_SHARE_OF_RANGE = 0.75
-_STAGING_METRES = 0.5
+_STAGING_METRES = _HIDDEN_WITHIN = 0.5
+_BLOCK_CELLS, _BORDER_CELLS = 8, 9
 
 
 @dataclass(frozen=True)
@@ -72,24 +74,16 @@ def find_path(
     room: int,
     destination: Destination,
     sensed: SensedObstacles | None = None,
-    uncertainty: float = 0.0,
+    berth: Berth | None = None,
 ) -> Floats | None:
-    """Points about a grid cell apart, or None if there is no way.
-
-    Keep-out zones, which no sensor sees, are given a wider berth by the pose's `uncertainty`.
-    """
+    """Points about a grid cell apart, or None if there is no way."""
     grid, door = plan.grid, destination.door
     left, bottom, right, top = destination.bounds or plan.floors[room].bounds
     xs, ys = zip(start, destination.point, strict=True)
     window = grid.window((min(left, *xs), min(bottom, *ys), max(right, *xs), max(top, *ys)), margin=0.3)
     corner = np.array(grid.corner(window))
     comfortable = plan.robot.radius + destination.gap
-    clearance = np.ascontiguousarray(plan.clearance[window])
-    if uncertainty and plan.keep_out:
-        clearance = np.minimum(clearance, plan.keep_out_distance[window] - np.float32(uncertainty))
-    if sensed is not None:
-        reach = math.ceil(comfortable / RESOLUTION)
-        clearance = with_obstacles(clearance, sensed.marked(window), reach, RESOLUTION)
+    clearance = _clearance(plan, window, comfortable, sensed, berth)
 
     rooms = plan.room_grid[window]
     allowed = rooms == room
@@ -108,14 +102,85 @@ def find_path(
     allowed[max(first[1] - 3, 0) : first[1] + 4, max(first[0] - 3, 0) : first[0] + 4] = True
 
     last = _cell(destination.point, corner, allowed)
-    end = np.array(destination.point)
-    if not (landing[last[::-1]] and clearance[last[::-1]] >= plan.least_clearance):
-        points = grid.points(window, landing & (clearance >= plan.least_clearance))
-        distances = np.hypot(*(points - end).T)
-        if not len(points) or distances.min() > destination.tolerance:
-            return None
-        end = points[distances.argmin()]
-        last = _cell((end[0], end[1]), corner, allowed)
+    # Only the near side of a thing has been seen, so a point that seems free may lie inside it.
+    hidden = sensed and door and not destination.bounds and sensed.crowds(np.array([destination.point]), _HIDDEN_WITHIN)
+    if not hidden and landing[last[::-1]] and clearance[last[::-1]] >= plan.least_clearance:
+        path = _path(plan, window, clearance, allowed, first, destination.point, comfortable)
+        if path is not None or sensed is None or door is None:
+            return path
+    landing = landing & (clearance >= plan.least_clearance)
+    driving = np.zeros(landing.shape)
+    if sensed is not None and door is not None and destination.bounds is None:
+        driving = distances(clearance, allowed, first, plan.least_clearance) * RESOLUTION
+        landing &= np.isfinite(driving)
+        through_door = landing & (past > clear_of_door(plan, door) + RESOLUTION)
+        landing = through_door if through_door.any() else landing
+    points = grid.points(window, landing)
+    misses = np.hypot(*(points - destination.point).T)
+    if not len(points) or misses.min() > destination.tolerance:
+        return None
+    end = points[np.where(misses > destination.tolerance, np.inf, misses / 2 + driving[landing]).argmin()]
+    return _path(plan, window, clearance, allowed, first, (end[0], end[1]), comfortable)
+
+
+class Surroundings:
+    """The floor within `reach` of a point, through any doors or in one `room`, and the driving to each part of it."""
+
+    def __init__(
+        self, plan: Plan, start: Point, reach: float, sensed: SensedObstacles, berth: Berth | None, room: int = NO_ROOM
+    ) -> None:
+        self._plan, self._comfortable = plan, plan.robot.radius + COMFORT_MARGIN
+        self._window = window = plan.grid.window((*start, *start), margin=reach)
+        self._clearance = _clearance(plan, window, self._comfortable, sensed, berth)
+        rooms = plan.room_grid[window]
+        self._allowed = rooms != NO_ROOM if room == NO_ROOM else rooms == room
+        self._first = column, row = _cell(start, np.array(plan.grid.corner(window)), rooms)
+        self._allowed[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4] = True
+        self._borders = ndimage.maximum_filter(rooms, _BORDER_CELLS) != ndimage.minimum_filter(rooms, _BORDER_CELLS)
+
+    @cached_property
+    def stopping_places(self) -> tuple[Floats, Floats]:
+        """Evenly spread points clear of the rooms' borders, and the metres of driving to each."""
+        metres = distances(self._clearance, self._allowed, self._first, self._plan.least_clearance) * RESOLUTION
+        rows, columns = (-(-size // _BLOCK_CELLS) for size in metres.shape)
+        merit = np.full((rows * _BLOCK_CELLS, columns * _BLOCK_CELLS), -np.inf, dtype=np.float32)
+        usable = np.isfinite(metres) & (self._clearance >= self._plan.least_clearance)
+        usable &= ~self._borders
+        merit[: metres.shape[0], : metres.shape[1]][usable] = self._clearance[usable].clip(max=self._comfortable)
+        blocks = merit.reshape(rows, _BLOCK_CELLS, columns, _BLOCK_CELLS).swapaxes(1, 2).reshape(rows, columns, -1)
+        row, column = np.nonzero(np.isfinite(blocks.max(axis=2)))
+        up, right = np.divmod(blocks[row, column].argmax(axis=1), _BLOCK_CELLS)
+        row, column = row * _BLOCK_CELLS + up, column * _BLOCK_CELLS + right
+        return (np.column_stack([column, row]) + 0.5) * RESOLUTION + self._plan.grid.corner(self._window), metres[
+            row, column
+        ]
+
+    def path_to(self, end: Point) -> Floats | None:
+        return _path(self._plan, self._window, self._clearance, self._allowed, self._first, end, self._comfortable)
+
+
+def _clearance(
+    plan: Plan, window: Window, comfortable: float, sensed: SensedObstacles | None, berth: Berth | None
+) -> Floats:
+    clearance = np.ascontiguousarray(plan.clearance[window])
+    if berth is not None:
+        clearance = berth.narrow(clearance, window, comfortable)
+    if sensed is not None:
+        clearance = with_obstacles(clearance, sensed.marked(window), math.ceil(comfortable / RESOLUTION), RESOLUTION)
+    return clearance
+
+
+def _path(
+    plan: Plan,
+    window: Window,
+    clearance: Floats,
+    allowed: Bools,
+    first: tuple[int, int],
+    end: Point,
+    comfortable: float,
+) -> Floats | None:
+    corner = np.array(plan.grid.corner(window))
+    last = _cell(end, corner, allowed)
     blind = plan.surface_distance[window] > _USEFUL_SHARE_OF_RANGE * (plan.robot.lidar or plan.robot.sonars).max_range
     cells = search(clearance, allowed, blind, first, last, plan.least_clearance, comfortable)
     if not len(cells):

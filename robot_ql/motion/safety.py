@@ -21,7 +21,8 @@ _FURTHEST_BRAKING = 3.0
 class SafetyStop:
     def __init__(self, plan: Plan) -> None:
         self._plan, robot = plan, plan.robot
-        self._horizon = robot.top_speed * (_REACTION_SECONDS + robot.top_speed / (2 * robot.acceleration))
+        self.horizon = robot.top_speed * (_REACTION_SECONDS + robot.top_speed / (2 * robot.acceleration))
+        """Metres that it takes to stop from top speed."""
         self._radius, self._braking = robot.radius, robot.acceleration
         self._mounts = sonar_mounts(robot, robot.radius)
         # The last two pings of each sensor count, so that one lost echo does not release the brake.
@@ -35,16 +36,19 @@ class SafetyStop:
         )
         self.speed_limit = math.inf
 
-    def observe(self, pings: Floats, scan: Floats, pose: Pose) -> None:
+    def observe(self, pings: Floats, scan: Floats, pose: Pose | None) -> None:
         room = _room_by_sonars(pings, self._mounts, self._radius, self._rooms)
-        room = min(
-            room, _room_on_plan(self._plan.clearance, self._plan.grid.origin, pose[:], self._radius, self._horizon)
-        )
+        if pose:
+            plan = self._plan
+            room = min(room, _room_on_plan(plan.clearance, plan.grid.origin, pose[:], self._radius, self.horizon))
         if self._lidar_mount is not None:
             self._scanned.append(_room_by_lidar(scan, self._lidar_mount, self._radius) - self._blind)
             room = min(room, *self._scanned)
+        self.speed_limit = self.speed_within(room)
+
+    def speed_within(self, room: float) -> float:
         lag = self._braking * _REACTION_SECONDS
-        self.speed_limit = math.sqrt(lag * lag + 2 * self._braking * max(room, 0.0)) - lag
+        return math.sqrt(lag * lag + 2 * self._braking * max(room, 0.0)) - lag
 
 
 @inlined

@@ -4,6 +4,7 @@ import math
 
 from robot_ql.geometry import Pose, wrap
 from robot_ql.motion.path import Destination, staging_pose
+from robot_ql.runtime.finding import undock
 from robot_ql.runtime.pilot import CutShortError, Pilot
 from robot_ql.runtime.travel import travel
 from robot_ql.tasks.actions import Stop
@@ -13,7 +14,6 @@ _AIMS_ASIDE = (0.0, 0.05, -0.05, 0.1, -0.1)
 _APPROACH_SPEED, _CREEP_SPEED, _CREEP_FROM = 0.14, 0.05, 0.1
 _STEERING_GAIN, _STEERING_REACH = 2.5, 0.14
 _OVERSHOOT, _APPROACH_SECONDS = 0.12, 20
-_UNDOCK_METRES = 0.2
 
 
 def dock(pilot: Pilot, room: int) -> int:
@@ -23,7 +23,10 @@ def dock(pilot: Pilot, room: int) -> int:
     charger, staging = pilot.plan.require_charger(), staging_pose(pilot.plan)
     for attempt, aside in enumerate(_AIMS_ASIDE, start=1):
         undock(pilot)
-        if travel(pilot, room, Destination(staging.ahead(0, aside).point, tolerance=0.25)) != Stop.DONE:
+        stop = travel(pilot, room, Destination(staging.ahead(0, aside).point, tolerance=0.25))
+        if stop == Stop.UNSAFE:
+            raise CutShortError(Stop.LOST)
+        if stop != Stop.DONE:
             break
         if _approach(pilot, charger.ahead(0, aside)):
             return attempt
@@ -31,12 +34,6 @@ def dock(pilot: Pilot, room: int) -> int:
             raise CutShortError(Stop.EMPTY)
     pilot.halt()
     return 0
-
-
-def undock(pilot: Pilot) -> None:
-    charger, pose = pilot.plan.charger, pilot.pose
-    if charger and math.dist(pose.point, charger.point) < 0.15 and abs(wrap(pose.heading - charger.heading)) < 1:
-        pilot.reverse(_UNDOCK_METRES)
 
 
 def _approach(pilot: Pilot, target: Pose) -> bool:

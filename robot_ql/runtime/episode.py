@@ -4,13 +4,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from robot_ql.floorplan.plan import Plan
-from robot_ql.tasks.actions import Action, Agent, Cross, Decision, Dock, Ending, Executor, Outcome, Reach, Stay, Sweep
+from robot_ql.tasks.actions import (
+    Action,
+    Agent,
+    Cross,
+    Decision,
+    Dock,
+    Ending,
+    Executor,
+    Outcome,
+    Reach,
+    Stay,
+    Stop,
+    Sweep,
+)
 
 
 @dataclass(frozen=True)
 class Episode:
     ending: Ending
-    first_room: int
     steps: list[tuple[Decision, Outcome]]
 
     @property
@@ -21,18 +33,13 @@ class Episode:
     def pieces(self) -> int:
         return sum(outcome.pieces for _, outcome in self.steps)
 
-    @property
-    def rooms(self) -> list[int]:
-        rooms = [self.first_room]
-        for _, outcome in self.steps:
-            if outcome.room != rooms[-1]:
-                rooms.append(outcome.room)
-        return rooms
+    def since_misplaced(self) -> list[tuple[Decision, Outcome]]:
+        """The steps after the last one at which the robot found that it was somewhere else than it thought."""
+        moved = [number for number, (_, outcome) in enumerate(self.steps) if outcome.stop == Stop.MOVED]
+        return self.steps[moved[-1] + 1 if moved else 0 :]
 
 
-def run_episode(
-    agent: Agent, executor: Executor, room: int, announce: Callable[[Decision], None] | None = None
-) -> Episode:
+def run_episode(agent: Agent, executor: Executor, announce: Callable[[Decision], None] | None = None) -> Episode:
     steps = []
     while not isinstance(decision := agent.decide(), Ending):
         if announce:
@@ -40,7 +47,7 @@ def run_episode(
         outcome = executor.execute(decision.action, decision.interrupt)
         agent.observe(decision.action, outcome)
         steps.append((decision, outcome))
-    return Episode(decision, room, steps)
+    return Episode(decision, steps)
 
 
 def describe(action: Action, plan: Plan) -> str:

@@ -58,6 +58,7 @@ def _common(scores: Sequence[Score]) -> dict[str, Any]:
     return {
         "collisions": sum(score.collisions for score in scores),
         "keep_out_entries": sum(score.keep_out_entries for score in scores),
+        "false_claims": sum(score.false_claims for score in scores),
         "position_error_p95": round(float(ERROR_BINS[np.searchsorted(errors, 0.95 * errors[-1])]), 3),
         "outcomes": dict(Counter(score.outcome.value for score in scores)),
     }

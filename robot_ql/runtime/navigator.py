@@ -7,13 +7,15 @@ import numpy as np
 from robot_ql.floorplan.discretizer import cell_at, cell_discretizer
 from robot_ql.floorplan.plan import NO_ROOM
 from robot_ql.motion.path import Destination, clear_of_door, through
-from robot_ql.runtime.docking import dock, undock
+from robot_ql.runtime.docking import dock
+from robot_ql.runtime.finding import make_sure, relocalize, undock
 from robot_ql.runtime.pilot import CutShortError, Pilot
 from robot_ql.runtime.sweeping import Sweeper
 from robot_ql.runtime.travel import travel
 from robot_ql.tasks.actions import NO_DOOR, Action, Cross, Dock, Halt, Interrupt, Outcome, Reach, Stay, Stop, Sweep
 
 _DETOUR_METRES = 0.2
+_RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
 class Navigator:
@@ -39,11 +41,16 @@ class Navigator:
         pilot.begin(None)
         if stop in (Stop.LOST, Stop.EMPTY):
             pilot.halt()
-        if stop != Stop.DONE and isinstance(action, Reach) and door != NO_DOOR and not self._doorway_is_marked(door):
+        if (
+            stop not in (Stop.DONE, Stop.UNSAFE)
+            and isinstance(action, Reach)
+            and door != NO_DOOR
+            and not self._doorway_is_marked(door)
+        ):
             door = NO_DOOR  # only this cell is out of reach
         if stop == Stop.DONE and isinstance(action, Cross | Reach):
             self.room = action.into
-        elif stop == Stop.MOVED or isinstance(action, Cross | Reach):
+        elif stop in (Stop.MOVED, Stop.DIVERTED, Stop.AMBIGUOUS) or isinstance(action, Cross | Reach):
             self.room = pilot.room
         return Outcome(
             stop,
@@ -82,19 +89,36 @@ class Navigator:
             case Stay():
                 pilot.wait(action.seconds)
             case Halt():
-                pilot.halt()
-                if action.look == "always" or (action.look == "if unsure" and not pilot.localizer.sure):
-                    pilot.relocalize()
-                if action.look != "never" and not self._surely_in_room():
-                    return Stop.LOST
+                return self._halt(action)
         return Stop.DONE
 
+    def _halt(self, action: Halt) -> Stop:
+        pilot = self._pilot
+        pilot.halt()
+        if action.look == "never":
+            return Stop.DONE
+        # A look round is no use while the wheels spin on the sill.
+        self._go_further_in()
+        if action.look == "if unsure" and (pilot.candidates or pilot.misled):
+            return make_sure(pilot)
+        if action.look == "always" or not pilot.localizer.sure:
+            relocalize(pilot)
+            self._go_further_in()
+        return Stop.DONE if self._surely_in_room() or pilot.candidates else Stop.LOST
+
+    def _go_further_in(self) -> None:
+        def well_inside() -> bool:
+            return self._surely_in_room() and not self._pilot.localizer.slipping
+
+        if not well_inside():
+            travel(self._pilot, self.room, Destination(self._plan.start_spot(self.room).point, 1.0), well_inside)
+            self._pilot.halt()
+
     def _surely_in_room(self) -> bool:
-        pose, reach = self._pilot.pose, self._pilot.localizer.uncertainty / 2
-        offsets = ((reach, 0), (-reach, 0), (0, reach), (0, -reach))
-        return not reach or all(
-            self._plan.room_at(*pose.ahead(*each).point) in (self.room, NO_ROOM) for each in offsets
-        )
+        """The whole robot by its estimate, and its centre wherever else it may be."""
+        plan, pilot = self._plan, self._pilot
+        points = np.vstack([pilot.localizer.belief.outline()[0][:, :2], pilot.pose.point + _RIM * plan.robot.radius])
+        return set(plan.room_grid[plan.grid.indices(points)].tolist()) <= {self.room, NO_ROOM}
 
     def _cross(self, number: int, into: int) -> Stop:
         pilot, door = self._pilot, self._plan.doors[number]

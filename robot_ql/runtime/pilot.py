@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,22 +12,21 @@ from robot_ql.errors import InputError
 from robot_ql.floorplan.discretizer import room_discretizer
 from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.geometry import Pose, wrap
+from robot_ql.geometry import Pose
+from robot_ql.localization.candidates import Candidates
 from robot_ql.localization.gauge import Gauge
+from robot_ql.localization.hint import same_pose
 from robot_ql.localization.localizer import Localizer
-from robot_ql.localization.odometry import lidar_mount, place_beams
-from robot_ql.localization.search import find_pose, without_doorways
+from robot_ql.motion.berth import Berth
 from robot_ql.motion.obstacles import SensedObstacles
 from robot_ql.motion.safety import SafetyStop
 from robot_ql.motion.wheels import Wheels
 from robot_ql.robot import TICK_SECONDS, Robot
 from robot_ql.tasks.actions import Interrupt, Status, Stop
 
-_LOOK_TURN, _LOOK_TURN_RATE = math.radians(210), 1.2
-_ELSEWHERE_METRES, _ELSEWHERE_RADIANS = 0.5, 0.6
-_SCAN_TICKS = 4
-_MOST_UNCERTAINTY_FOR_MARKS = 0.15
-_FOUND_METRES, _FOUND_RADIANS = 0.04, 0.05
+_LOOK_OVERLAP, _LOOK_TURN_RATE, _LONGEST_LOOK_SECONDS = math.radians(30), 1.2, 150
+_SCAN_TICKS = 8
+_AT_BRINK_SPEED = 0.03
 _REVERSING_SPEED = 0.12
 _TICKS_BETWEEN_CHECKS, _PACE_PRIOR_TICKS = 5, 30
 
@@ -38,6 +38,10 @@ class Tick(NamedTuple):
     wheels: tuple[float, float]
     """Commanded rad/s."""
     charge: float
+    spread: float
+    """The standard deviation of the estimate's position, along its longer axis."""
+    placed: bool
+    """False while the robot is finding itself, when the estimate is only its best guess."""
 
 
 class CutShortError(Exception):
@@ -55,24 +59,12 @@ def check_can_see(robot: RobotSpec) -> None:
         )
 
 
-def find_start(plan: Plan, robot: Robot) -> Pose | None:
-    """Where a robot with a lidar stands, found without moving. None unless one pose alone fits what it sees."""
-    if not plan.robot.lidar:
-        raise InputError("--start: only a robot with a lidar can find itself. Give a room, `charger` or x,y,deg.")
-    scan = np.concatenate([robot.step(0.0, 0.0).scan for _ in range(_SCAN_TICKS)])
-    origin = Pose(0.0, 0.0, 0.0)
-    beams = place_beams(scan, lidar_mount(plan.robot.lidar), origin[:], 0.0, 0.0, 0.0, True)
-    found = find_pose(plan, beams, origin, believed=False)
-    return found if found and plan.room_at(*found.point) != NO_ROOM else None
-
-
 class Pilot:
     def __init__(
         self,
         plan: Plan,
         robot: Robot,
         start: Pose,
-        rng: np.random.Generator,
         watchers: Sequence[Callable[[Tick], object]] = (),
     ) -> None:
         check_can_see(plan.robot)
@@ -81,10 +73,20 @@ class Pilot:
         self.obstacles = SensedObstacles(plan)
         self.reading = robot.step(0.0, 0.0)
         self._started = self.reading.time
-        self.localizer = Localizer(plan, start, self.reading, rng)
+        self.localizer = Localizer(plan, start, self.reading)
         self.gauge = Gauge(plan.robot, self.reading)
         self._rooms = room_discretizer(plan, start.point)
         self.pose, self.room, self.time = self.localizer.pose, self._rooms.region, 0.0
+        self.placed = True
+        """One pose is left."""
+        self.candidates: Candidates | None = None
+        self.misled = False
+        """The pose has turned out to be another than the one that the action in hand was chosen for."""
+        self.visited = [self.room]
+        """The rooms so far, in order. Those of a search are added when it is settled."""
+        self.at_brink = False
+        """The last tick held the robot back from a keep-out zone."""
+        self._look_turn = _turn_to_see_all_round(plan.robot)
         self.metres = 0.0
         """How far the faster wheel has rolled."""
         self.new_obstacle = False
@@ -100,29 +102,38 @@ class Pilot:
         """Aim for a speed and turn rate, within the limits, for one tick.
 
         While `docking`, the dock ahead is no reason to stop. While not `trusting` the pose, nothing is marked on
-        the plan or corrected by it.
+        the plan, corrected by it or braked for on it.
         """
         wheels, localizer = self._wheels, self.localizer
         if self.reading.bumper and sum(wheels.speeds) > 0:
             wheels.speeds = 0.0, 0.0
         if speed > 0:
             speed = 0.0 if self.reading.bumper else speed if docking else min(speed, self._safety.speed_limit)
+        self.at_brink = False
+        if speed and trusting and (berth := self.berth()):
+            limit = self._safety.speed_within(berth.room(math.copysign(self._safety.horizon, speed)))
+            speed, self.at_brink = max(-limit, min(speed, limit)), limit < min(abs(speed), _AT_BRINK_SPEED)
         left, right = wheels.command(speed, turn_rate, localizer.wheel_speeds)
         radius = self.plan.robot.wheel_radius
         command = left / radius, right / radius
         self.reading = reading = self._robot.step(*command)
         localizer.update(reading, trusting)
-        self._safety.observe(reading.pings, reading.scan, localizer.pose)
+        if localizer.jumped:
+            self.moved()
+        if self.candidates and trusting:
+            self._follow_candidates(self.candidates)
+        self._safety.observe(reading.pings, reading.scan, localizer.pose if trusting else None)
         self.gauge.update(reading, command)
         self.metres += max(map(abs, localizer.wheel_speeds)) * TICK_SECONDS
-        marking = trusting and localizer.uncertainty < _MOST_UNCERTAINTY_FOR_MARKS
-        self.new_obstacle = marking and self.obstacles.observe(localizer.beams)
-        if marking and len(localizer.scan):
+        self.new_obstacle = trusting and self.obstacles.observe(localizer.beams)
+        if trusting and len(localizer.scan):
             self.new_obstacle |= self.obstacles.observe_scan(localizer.scan)
         self.pose = pose = localizer.pose
         self.room, self.time = self._rooms.update(pose.x, pose.y), reading.time - self._started
+        if self.placed and self.room != self.visited[-1]:
+            self.visited.append(self.room)
         if self._watchers:
-            tick = Tick(self.time, pose, self.room, command, self.gauge.charge)
+            tick = Tick(self.time, pose, self.room, command, self.gauge.charge, localizer.spread, self.placed)
             for watcher in self._watchers:
                 watcher(tick)
         if self._interrupt:
@@ -155,38 +166,64 @@ class Pilot:
             if there < min(here, self.plan.least_clearance) or self.obstacles.crowds(rear, 0.06):
                 break
             self.tick(-_REVERSING_SPEED, 0.0)
+            if self.at_brink:
+                break
         self.halt()
 
-    def relocalize(self) -> None:
-        """Look all round and match that to the plan. Returns only if the robot is about where it thought."""
+    def look_around(self, trusting: bool = True, until: Callable[[], bool] | None = None) -> Floats:
+        """The beams of a look all round. A lidar sees all round by itself, and sonars need the robot to turn."""
         self.halt()
-        beams = self._look_around()
-        believed = self.pose
-        found = find_pose(self.plan, without_doorways(self.plan, self.room, beams), believed)
-        if found is None or self.plan.room_at(*found.point) == NO_ROOM:
-            raise CutShortError(Stop.LOST)
-        # A look round that shows only one wall of a large hall has not narrowed anything down.
-        enclosed = np.isfinite(beams[:, 3]).mean() > 0.7
-        spread = _FOUND_METRES if enclosed else max(self.localizer.spread, _FOUND_METRES)
-        self.localizer.reset(found, spread, _FOUND_RADIANS)
-        self.obstacles.forget()
-        self._rooms = room_discretizer(self.plan, found.point)
-        moved = (
-            math.dist(found.point, believed.point) > _ELSEWHERE_METRES
-            or abs(wrap(found.heading - believed.heading)) > _ELSEWHERE_RADIANS
-            or self._rooms.region != self.room
-        )
-        self.pose, self.room = self.localizer.pose, self._rooms.region
-        if moved:
-            raise CutShortError(Stop.MOVED)
-
-    def _look_around(self) -> Floats:
-        """A lidar sees all round by itself. Sonars need the robot to turn."""
         beams: list[Floats] = []
-        to_turn, deadline = 0.0 if self.plan.robot.lidar else _LOOK_TURN, self.time + 20
+        to_turn, deadline = self._look_turn, self.time + _LONGEST_LOOK_SECONDS
         while (turning := to_turn > 0 and self.time < deadline) or any(self._wheels.speeds) or len(beams) < _SCAN_TICKS:
-            heading = self.pose.heading
-            self.tick(0.0, _LOOK_TURN_RATE if turning else 0.0, trusting=False)
-            to_turn -= wrap(self.pose.heading - heading) if turning else 0.0
+            self.tick(0.0, _LOOK_TURN_RATE if turning else 0.0, trusting=trusting)
+            left, right = self.localizer.wheel_speeds
+            to_turn = 0.0 if until and until() else to_turn - (right - left) / self.plan.robot.track * TICK_SECONDS
             beams.append(self.localizer.sightings)
         return np.concatenate(beams)
+
+    def berth(self, widen: float = 1.0) -> Berth | None:
+        """What keep-out zones are to be given as the pose now stands, if the plan has any."""
+        return Berth(self.plan, self.localizer.outline(widen)) if self.plan.keep_out else None
+
+    def rooms_so_far(self) -> list[int]:
+        """By the leading pose, while there are several."""
+        return [room for room, _ in groupby([*self.visited, *(self.candidates.rooms() if self.candidates else ())])]
+
+    def consider(self, candidates: Candidates) -> None:
+        """Drive by the leading one of several poses, until the others are ruled out."""
+        self.candidates, self.placed = candidates, False
+        self.moved()
+        self._follow_candidates(candidates)
+
+    def _follow_candidates(self, candidates: Candidates) -> None:
+        candidates.note()
+        if len(candidates.rivals()):
+            return
+        self.candidates, rooms = None, candidates.settle()
+        if rooms is None:
+            raise CutShortError(Stop.LOST)
+        if not same_pose(self.pose, self.localizer.pose):
+            self.moved()
+        self.visited, self.placed = [room for room, _ in groupby([*self.visited, *rooms] or [self.room])], True
+
+    def moved(self) -> None:
+        """Catch up with a pose that has jumped."""
+        self.misled |= not same_pose(self.pose, self.localizer.pose) and not (self.placed and self.localizer.jumped)
+        self.pose = self.localizer.pose
+        self.obstacles.forget()
+        if self.plan.room_at(*self.pose.point) != NO_ROOM:
+            self._rooms = room_discretizer(self.plan, self.pose.point)
+        self.room = self._rooms.region
+
+    @property
+    def stopping_distance(self) -> float:
+        return self._safety.horizon
+
+
+def _turn_to_see_all_round(robot: RobotSpec) -> float:
+    """Radians that close the widest gap between the sonars."""
+    if robot.lidar:
+        return 0.0
+    angles = np.sort(np.radians(robot.sonars.angles_deg) % math.tau)
+    return max(float(np.diff(angles, append=angles[0] + math.tau).max()) + _LOOK_OVERLAP, math.pi)

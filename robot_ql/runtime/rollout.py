@@ -15,6 +15,7 @@ from robot_ql.floorplan.conditions import draw_shut_doors
 from robot_ql.floorplan.plan import CHARGER
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Point, Pose
+from robot_ql.localization.hint import Hint
 from robot_ql.runtime.arguments import check_seed, listed
 from robot_ql.runtime.charging import recharge
 from robot_ql.runtime.episode import describe
@@ -26,7 +27,7 @@ from robot_ql.tasks.actions import Decision
 from robot_ql.tasks.policies import Errand
 
 _RUN = 2
-RECHARGING = "recharging"
+RECHARGING, FINDING_ITSELF = "recharging", "finding itself"
 
 
 class Frame(NamedTuple):
@@ -69,7 +70,10 @@ class Rollout:
 
     @property
     def rooms(self) -> list[str]:
-        numbers = [self.scores[0].report.rooms[0], *(room for score in self.scores for room in score.report.rooms[1:])]
+        numbers = [
+            *self.scores[0].report.rooms[:1],
+            *(room for score in self.scores for room in score.report.rooms[1:]),
+        ]
         return [self.world.plan.rooms[room] for room in numbers]
 
     @property
@@ -84,6 +88,10 @@ class Rollout:
     @property
     def collisions(self) -> int:
         return sum(score.collisions for score in self.scores)
+
+    @property
+    def false_claims(self) -> int:
+        return sum(score.false_claims for score in self.scores)
 
 
 def run(
@@ -102,7 +110,8 @@ def run(
 ) -> Rollout:
     """`record` keeps the frames, for pictures.
 
-    A start or a goal that is left out is drawn at random, and a robot with a lidar must then find its start.
+    The robot is set down at `start`, which to the robot itself is only a hint. A start or a goal that is left out is
+    drawn at random, and a robot with a lidar then gets no hint.
     """
     world, plan, rng = table.world, table.world.plan, np.random.default_rng((check_seed(seed), _RUN))
     collects = table.recipe.task == "collect"
@@ -110,11 +119,12 @@ def run(
         raise InputError("--missions: give 1 or more, and only for a table trained with --task collect.")
     held_shut = frozenset(plan.door_number(name, "--shut") for name in listed(shut))
     trial = Trial(_errand(table, start, goal, rng), held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
-    told_start = start is not None or collects or not plan.robot.lidar
+    drawn = CHARGER if collects else None if plan.robot.lidar else plan.rooms[plan.room_at(*trial.errand.start.point)]
+    hint = Hint.of(plan, drawn if start is None else start)
     rollout = Rollout(world, trial.errand, collects)
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
-        outing = stack.enter_context(Outing(world, table.policy(explain=True, guarded=guard), trial, gui, told_start))
+        outing = stack.enter_context(Outing(world, table.policy(explain=True, guarded=guard), trial, gui, hint))
         simulator, narrator = outing.simulator, _Narrator(outing, rollout, on_remark)
         if trace_file:
             outing.watchers.append(lambda tick: trace_file.write(trace_line(tick, plan, simulator.pose)))
@@ -148,7 +158,7 @@ def caption(frame: Frame, world: World, collects: bool) -> str:
 class _Narrator:
     def __init__(self, outing: Outing, rollout: Rollout, on_remark: Callable[[Remark], None] | None) -> None:
         self._outing, self._rollout, self._on_remark = outing, rollout, on_remark
-        self.doing, self.homeward = "", False
+        self.doing, self.homeward = FINDING_ITSELF, False
 
     def announce(self, decision: Decision) -> None:
         pilot = self._outing.pilot

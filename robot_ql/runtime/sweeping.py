@@ -5,8 +5,9 @@ import math
 from robot_ql.motion.coverage import sweep_path
 from robot_ql.motion.follower import Follower
 from robot_ql.motion.path import Destination
+from robot_ql.runtime.following import Event, follow
 from robot_ql.runtime.pilot import Pilot
-from robot_ql.runtime.travel import Event, follow, recover, travel
+from robot_ql.runtime.travel import recover, travel
 from robot_ql.tasks.actions import Stop
 
 _STRETCH_POINTS, _LOOK_AHEAD_POINTS = 4, 7
@@ -53,7 +54,10 @@ class Sweeper:
     def _crowded(self, first: int, count: int, gap: float) -> bool:
         assert self._follower is not None
         stretch = self._follower.path[first : first + count]
-        return self._pilot.obstacles.crowds(stretch, self._pilot.plan.robot.radius + gap)
+        pilot = self._pilot
+        if (berth := pilot.berth()) and berth.breached_by(stretch):
+            return True
+        return pilot.obstacles.crowds(stretch, pilot.plan.robot.radius + gap)
 
     def _go_round(self, follower: Follower) -> Stop:
         """Only the near side of a thing has been seen, so the point aimed at may turn out to lie inside it."""
@@ -71,5 +75,5 @@ class Sweeper:
         def near() -> bool:
             return math.dist(pilot.pose.point, point) < _REJOINED_METRES
 
-        stop = travel(pilot, self._room, Destination(point, _REJOINED_METRES, gap=_DETOUR_GAP), over, afresh=False)
+        stop = travel(pilot, self._room, Destination(point, _REJOINED_METRES, gap=_DETOUR_GAP), over, insist=False)
         return Stop.BLOCKED if stop == Stop.DONE and not near() else stop

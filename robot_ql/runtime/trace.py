@@ -22,6 +22,8 @@ def trace_line(tick: Tick, plan: Plan, true: Pose | None = None) -> bytes:
         "room": plan.rooms[tick.room],
         "wheels": [round(speed, 4) for speed in tick.wheels],
         "charge": round(tick.charge, 4),
+        "spread": round(tick.spread, 4),
+        "placed": tick.placed,
     }
     if true:
         line["true"] = [round(part, 4) for part in true]

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from robot_ql.arrays import Ints
+from robot_ql.floorplan.conditions import passable
+from robot_ql.floorplan.plan import NO_ROOM
 from robot_ql.floorplan.world import World
-from robot_ql.robot import TICK_SECONDS
+from robot_ql.geometry import Point
+from robot_ql.localization.hint import Hint
 from robot_ql.runtime.episode import run_episode
+from robot_ql.runtime.finding import find_itself
 from robot_ql.runtime.navigator import Navigator
-from robot_ql.runtime.pilot import Pilot, Tick, find_start
-from robot_ql.tasks.actions import Decision, Ending
+from robot_ql.runtime.pilot import CutShortError, Pilot, Tick
+from robot_ql.tasks.actions import NO_DOOR, Decision, Ending, Stop, Sweep
 from robot_ql.tasks.collect import Collector
 from robot_ql.tasks.knowledge import Record
 from robot_ql.tasks.policies import CollectPolicy, Errand, Policy
@@ -30,9 +34,11 @@ class Report:
     rooms: list[int]
     record: Record
     charge: float
-    turned_home_at: float | None
-    intervened: bool
-    docking_tries: list[int]
+    turned_home_at: float | None = None
+    intervened: bool = False
+    docking_tries: list[int] = field(default_factory=list)
+    called_shut: dict[int, Point] = field(default_factory=dict)
+    """The doors that it takes to be shut, each with the position at which it said so."""
 
 
 def drive(
@@ -42,22 +48,50 @@ def drive(
     rng: np.random.Generator,
     announce: Callable[[Decision], None] | None = None,
     real: bool = False,
+    hint: Hint | None = None,
 ) -> Report:
-    agent, navigator = policy.agent(errand, pilot.gauge.charge, rng), Navigator(pilot)
+    """With a `hint`, the robot first has to find itself. Without one it knows its pose."""
+    began, pilot.visited, news = pilot.time, [pilot.room], ""
     pilot.obstacles.forget()
-    episode = run_episode(agent, navigator, navigator.room, announce)
+    if hint is not None:
+        try:
+            find_itself(pilot, hint, leave_dock=isinstance(policy, CollectPolicy) or not errand.dock)
+        except CutShortError as cut:
+            pilot.candidates = None
+            pilot.halt()
+            ending = Ending.UNREACHABLE if cut.stop == Stop.BLOCKED and hint.room != errand.goal else Ending.LOST
+            record = Record(pilot.time - began, False, 0, real, (), ())
+            return Report(ending, [] if hint.room == NO_ROOM else [hint.room], record, pilot.gauge.charge)
+        if (first := pilot.rooms_so_far()[0]) != hint.room:
+            news = f"found that it started in {pilot.plan.rooms[first]}"
+
+    def tell(decision: Decision) -> None:
+        nonlocal news
+        if announce:
+            announce(decision._replace(reason="; ".join(filter(None, (news, decision.reason)))))
+        news = ""
+
+    agent, navigator = policy.agent(replace(errand, start=pilot.pose), pilot.gauge.charge, rng), Navigator(pilot)
+    finding_seconds = pilot.time - began
+    episode = run_episode(agent, navigator, tell)
     pilot.halt()
     collector = agent if isinstance(agent, Collector) else None
-    sweeps = tuple(collector.mission.sweeps) if collector else ()
-    record = Record(episode.seconds, episode.ending.success, episode.pieces, real, tuple(agent.here.legs), sweeps)
+    # Nobody can say since when a lost robot's pose was wrong, so none of its trip is learned.
+    doubtful = episode.ending == Ending.LOST or (not pilot.placed and episode.ending != Ending.DOCKED)
+    outcomes = [] if doubtful else episode.since_misplaced()
+    swept = sum(isinstance(decision.action, Sweep) for decision, _ in outcomes)
+    sweeps = tuple(collector.mission.sweeps[-swept:]) if collector and swept else ()
+    legs = tuple(agent.here.legs) if outcomes else ()
+    last_tries = {outcome.door: outcome for _, outcome in outcomes if outcome.door != NO_DOOR}
     return Report(
         episode.ending,
-        episode.rooms,
-        record,
+        pilot.rooms_so_far(),
+        Record(finding_seconds + episode.seconds, episode.ending.success, episode.pieces, real, legs, sweeps),
         pilot.gauge.charge,
         collector.turned_home_at if collector else None,
         bool(collector and collector.intervened),
         navigator.docking_tries,
+        {door: outcome.position for door, outcome in last_tries.items() if outcome.stop == Stop.BLOCKED},
     )
 
 
@@ -74,6 +108,8 @@ class Score:
     report: Report
     success: bool
     """The robot said that it had arrived or docked, and it truly had, without entering a keep-out zone."""
+    false_claims: int
+    """An arrival or a docking that the true pose does not bear out, and each open door that was called shut."""
     stranded: bool
     collisions: int
     keep_out_entries: int
@@ -83,10 +119,8 @@ class Score:
 
     @property
     def outcome(self) -> Ending:
-        """A claim that the true path does not bear out counts as being lost."""
-        if self.stranded:
-            return Ending.STRANDED
-        return Ending.LOST if self.report.ending.success and not self.success else self.report.ending
+        """As the robot said it, unless its battery ran out first."""
+        return Ending.STRANDED if self.stranded else self.report.ending
 
     @property
     def pieces_brought_home(self) -> int:
@@ -96,37 +130,37 @@ class Score:
 class Outing:
     """A robot in the simulator, which makes one trip or several in a row."""
 
-    def __init__(self, world: World, policy: Policy, trial: Trial, gui: bool = False, told_start: bool = True) -> None:
+    def __init__(self, world: World, policy: Policy, trial: Trial, gui: bool = False, hint: Hint | None = None) -> None:
+        """The robot is set down at the errand's start, and knows that unless it is given a `hint` instead."""
         from robot_ql.backends.bullet.robot import SimulatedRobot
         from robot_ql.backends.bullet.simulator import Simulator
 
-        world_rng, robot_rng, self._agent_rng = np.random.default_rng(trial.seed).spawn(3)
-        self._policy = policy
+        world_rng, self._agent_rng = np.random.default_rng(trial.seed).spawn(2)
+        self._policy, self._errand, self._hint = policy, trial.errand, hint
         self._errors: list[float] = []
         self.watchers: list[Callable[[Tick], object]] = [self._measure]
         start, mission = trial.errand.start, isinstance(policy, CollectPolicy)
         self.simulator = Simulator(world, start, world_rng, shut_doors=trial.shut_doors, mission=mission, gui=gui)
-        robot = SimulatedRobot(self.simulator)
-        found = start if told_start else find_start(world.plan, robot)
-        self._placed = found is not None
-        self._errand = replace(trial.errand, start=found or start)
-        self.pilot = Pilot(world.plan, robot, self._errand.start, robot_rng, self.watchers)
+        guess = start if hint is None else hint.first_guess(world.plan)
+        self.pilot = Pilot(world.plan, SimulatedRobot(self.simulator), guess, self.watchers)
 
     def go(self, announce: Callable[[Decision], None] | None = None) -> Score:
-        simulator, errand = self.simulator, self._errand
+        simulator, errand, battery = self.simulator, self._errand, self.simulator.battery
         self._errors, simulator.collisions, simulator.keep_out_entries = [], 0, 0
-        if self._placed:
-            report = drive(self._policy, errand, self.pilot, self._agent_rng, announce)
-        else:
-            self.pilot.wait(TICK_SECONDS)
-            report = Report(Ending.LOST, [self.pilot.room], Record(0.0, False, 0, False, (), ()), 1.0, None, False, [])
+        hint, self._hint = self._hint, None
+        report = drive(self._policy, errand, self.pilot, self._agent_rng, announce, hint=hint)
         there = simulator.charging() if errand.dock else self.pilot.plan.room_at(*simulator.pose.point) == errand.goal
-        success, battery = (report.ending.success and there and not simulator.keep_out_entries, simulator.battery)
+        success = report.ending.success and there and not simulator.keep_out_entries
+        false_claims = int(report.ending == Ending.UNREACHABLE if there else report.ending.success) + sum(
+            door not in simulator.shut_doors and passable(simulator.world, door, position)
+            for door, position in report.called_shut.items()
+        )
         bins = np.searchsorted(ERROR_BINS[:-1], self._errors)
         errors = np.bincount(bins, minlength=len(ERROR_BINS)).astype(np.int32)
         return Score(
             report,
             success,
+            false_claims,
             not success and battery.empty,
             simulator.collisions,
             simulator.keep_out_entries,
@@ -136,7 +170,8 @@ class Outing:
 
     def _measure(self, tick: Tick) -> None:
         true = self.simulator.pose
-        self._errors.append(math.hypot(tick.estimate.x - true.x, tick.estimate.y - true.y))
+        if tick.placed:
+            self._errors.append(math.hypot(tick.estimate.x - true.x, tick.estimate.y - true.y))
 
     def __enter__(self) -> Self:
         return self

@@ -71,6 +71,12 @@ class Stop(IntEnum):
     LOST = 4
     INTERRUPTED = 5
     EMPTY = 6
+    UNSAFE = 7
+    """The pose is too uncertain for any way past a keep-out zone."""
+    DIVERTED = 8
+    """The robot has driven elsewhere to make sure of its pose, which was right."""
+    AMBIGUOUS = 9
+    """Other poses fit too, and nothing within reach tells them apart."""
 
 
 class Outcome(NamedTuple):

@@ -75,16 +75,19 @@ class Traveller:
         return self._make(move)
 
     def observe(self, action: Action, outcome: Outcome) -> None:
-        here = self.here
+        here, was_there = self.here, self._arrivals[self.here.place]
         if here.observe(action, outcome):
             self._rerun()
             self._news = news_of(self._routes, outcome)
             self._looked_again &= outcome.stop != Stop.MOVED
-        elif isinstance(action, Dock) and outcome.stop != Stop.INTERRUPTED:
+        elif isinstance(action, Dock) and outcome.stop not in (Stop.INTERRUPTED, Stop.DIVERTED):
             self._verdict = Ending.DOCKED if outcome.stop == Stop.DONE else Ending.STUCK
-        elif action == Halt():
-            gave_up = Ending.STUCK if here.got_stuck or self._decisions_left < 0 else Ending.UNREACHABLE
-            self._verdict = Ending.ARRIVED if self._arrivals[here.place] else gave_up
+        elif action == Halt() and outcome.stop != Stop.DIVERTED:
+            gave_up = Ending.STUCK if self._decisions_left < 0 else here.gave_up
+            if outcome.stop == Stop.AMBIGUOUS:
+                self._verdict = Ending.LOST if was_there or self._arrivals[here.place] else gave_up
+            else:
+                self._verdict = Ending.ARRIVED if self._arrivals[here.place] else gave_up
 
     def _rerun(self) -> None:
         """Masking a shut door is not enough, since the values next door would still lead back to it."""

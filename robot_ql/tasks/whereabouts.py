@@ -11,6 +11,7 @@ from robot_ql.tasks.routes import Routes, Sightings
 _MOST_SURPRISES = 6
 _AT_PLACE_METRES, _TURNING_METRES = 0.6, 0.5
 _FATAL = {Stop.LOST: Ending.LOST, Stop.EMPTY: Ending.STRANDED}
+_GIVING_UP = {Stop.STUCK: Ending.STUCK, Stop.UNSAFE: Ending.LOST}
 
 
 class Whereabouts:
@@ -23,7 +24,8 @@ class Whereabouts:
         self.seen = Sightings()
         self.legs: list[Leg] = []
         self.ending: Ending | None = None
-        self.got_stuck = False
+        self.gave_up = Ending.UNREACHABLE
+        """How the trip ends if no way is left."""
         self._surprises = 0
 
     def observe(self, action: Action, outcome: Outcome) -> bool:
@@ -32,18 +34,19 @@ class Whereabouts:
         stretch = self._stretch(outcome.door)
         self.room, self.position = outcome.room, outcome.position
         self.ending = _FATAL.get(stop)
-        self.got_stuck |= stop == Stop.STUCK
+        self.gave_up = _GIVING_UP.get(stop, self.gave_up)
         if stop == Stop.MOVED:
             # Doors that were judged from the wrong pose have not been seen at all.
             self._surprises += 1
             self.ending = Ending.LOST if self._surprises > _MOST_SURPRISES else None
             self.seen, self.legs = Sightings(), []
-        if not isinstance(action, Cross | Reach | Stay) or stop not in (Stop.DONE, Stop.BLOCKED, Stop.STUCK):
+        if not isinstance(action, Cross | Reach | Stay) or stop not in (Stop.DONE, Stop.BLOCKED, *_GIVING_UP):
             if stop != Stop.DONE or not isinstance(action, Halt):
                 self.place = graph.place_at(self.room, self.position)
             return stop == Stop.MOVED
         move = graph.moves[action.move]
-        self.legs.append(Leg(action.move, outcome.door, stop, outcome.seconds, outcome.energy, stretch))
+        if stop != Stop.UNSAFE:  # which says nothing of the door
+            self.legs.append(Leg(action.move, outcome.door, stop, outcome.seconds, outcome.energy, stretch))
         if stop == Stop.DONE:
             self.place = int(move["target"])
             self.seen.open |= {outcome.door} - {NO_DOOR}
@@ -77,4 +80,6 @@ def news_of(routes: Routes, outcome: Outcome) -> str:
     what = "the way" if outcome.door == NO_DOOR else routes.plan.doors[outcome.door].name
     if outcome.stop == Stop.STUCK:
         return f"got stuck at {what}"
+    if outcome.stop == Stop.UNSAFE:
+        return f"is too unsure of its pose to pass the keep-out zones on the way to {what}"
     return f"found {what} {'blocked' if outcome.door == NO_DOOR else 'shut'}"

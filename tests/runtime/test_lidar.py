@@ -7,7 +7,9 @@ import robot_ql
 from robot_ql import Pose
 from robot_ql.backends.bullet.robot import SimulatedRobot
 from robot_ql.backends.bullet.simulator import Simulator
-from robot_ql.runtime.pilot import find_start
+from robot_ql.localization.hint import Hint
+from robot_ql.runtime.finding import find_itself
+from robot_ql.runtime.trips import Outing, Trial
 
 OFF_CENTRE = "robot: {sonars: none, bumper: false, lidar: {model: %s, x: -0.04, y: 0.03, heading_deg: 135}}\n"
 
@@ -39,12 +41,14 @@ def test_a_scan_taken_while_turning_is_smeared(write_world):
     assert off_the_wall(heading) > 0.05
 
 
-def test_it_finds_itself_without_moving():
-    world, rng = with_lidar("flat"), np.random.default_rng(0)
+def test_it_finds_itself_with_no_hint():
+    table = robot_ql.train(with_lidar("flat"), trips=0)
     for room in (0, 5, 6):
-        with Simulator(world, world.plan.start_spot(room).ahead(0.3, -0.2, room), rng) as simulator:
-            found = find_start(world.plan, SimulatedRobot(simulator))
-            assert math.dist(found.point, simulator.pose.point) < 0.08
+        errand = table.errand(table.world.plan.start_spot(room).ahead(0.3, -0.2, room), "r4")
+        with Outing(table.world, table.policy(), Trial(errand, frozenset(), (room,)), hint=Hint()) as outing:
+            find_itself(outing.pilot, Hint())
+            assert outing.pilot.visited[0] == room
+            assert math.dist(outing.pilot.pose.point, outing.simulator.pose.point) < 0.08
 
 
 def test_it_does_not_set_off_in_a_house_that_looks_the_same_both_ways(write_world):

@@ -18,7 +18,11 @@ PLAN, GRAPH = ROUTES.plan, ROUTES.graph
 
 def trip(policy, start, goal, shut=frozenset()):
     agent = policy.agent(Errand(PLAN.start_spot(start), goal), 1.0, np.random.default_rng(0))
-    return run_episode(agent, Model(ROUTES, start, shut), start)
+    return run_episode(agent, Model(ROUTES, start, shut))
+
+
+def rooms_entered(episode):
+    return [PLAN.rooms[outcome.room] for _, outcome in episode.steps if outcome.seconds]
 
 
 def looks(experience, pattern, door=0):
@@ -41,15 +45,10 @@ def test_replayed_q_learning_finds_dijkstras_times():
 def test_the_table_alone_chooses_the_route():
     start, goal = PLAN.rooms.index("r1"), PLAN.rooms.index("r3")
     values = ROUTES.values(goal)
-    assert [PLAN.rooms[room] for room in trip(GoPolicy(ROUTES, {goal: values}), start, goal).rooms] == ["r1", "r3"]
+    assert rooms_entered(trip(GoPolicy(ROUTES, {goal: values}), start, goal)) == ["r3"]
     values[np.array(GRAPH.move_names) == "r1-r3"] = -1000
     values[(np.array(GRAPH.move_names) == "r1-r2") & (GRAPH.move_rooms != start)] = -1000
-    assert [PLAN.rooms[room] for room in trip(GoPolicy(ROUTES, {goal: values}), start, goal).rooms] == [
-        "r1",
-        "r2",
-        "r4",
-        "r3",
-    ]
+    assert rooms_entered(trip(GoPolicy(ROUTES, {goal: values}), start, goal)) == ["r2", "r4", "r3"]
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -11,6 +11,7 @@ from robot_ql.backends.bullet.body import WHEELS, Build, build_body, centre_of_m
 from robot_ql.backends.bullet.client import Client
 from robot_ql.backends.bullet.ranging import Ranger
 from robot_ql.backends.bullet.scene import add_doors, build_scene, clutter_of
+from robot_ql.backends.bullet.sills import Sills
 from robot_ql.backends.bullet.supplies import Battery, scatter_rubbish
 from robot_ql.floorplan.conditions import floor_speeds
 from robot_ql.floorplan.grid import RESOLUTION
@@ -57,7 +58,7 @@ class Simulator:
         self._sonars, self._lidar = (Ranger(world, sonar_rng, lidar=False), Ranger(world, lidar_rng, lidar=True))
         self._points_scanned = 0
         self._velocity = 0.0, 0.0
-        self._floor_speeds = floor_speeds(world)
+        self._floor_speeds, self._sills = floor_speeds(world), Sills(world)
         self._torques = [motor_torque(self._robot)] * 2
         self._com_forward = centre_of_mass(self._robot)[0]
         self._targets = (math.nan, math.nan)
@@ -98,7 +99,7 @@ class Simulator:
         self.time += self.step_seconds
         # Static friction holds a parked robot, which the solver's rounding would creep off its dock.
         self._standing = 0.0 if any(self._targets) else self._standing + self.step_seconds
-        if self._standing > _PARKED_AFTER_SECONDS:
+        if self._standing > _PARKED_AFTER_SECONDS or self._sills.hold(self._targets, self.step_seconds):
             return
         self.client.stepSimulation()
         contacts = self.client.getContactPoints(self.body, linkIndexA=-1)
@@ -114,10 +115,12 @@ class Simulator:
             before.offset_of(self.pose.x, self.pose.y)[0] / seconds,
             wrap(heading - before.heading) / seconds,
         )
+        self._sills.visit(self.pose)
         self.battery.run(seconds, self._effort, self.charging())
         if self._plan.keep_out:
-            # The grid may place a zone's edge half a cell out.
-            trespassing = self._plan.keep_out_gap(self.pose.x, self.pose.y) < -RESOLUTION / 2
+            trespassing = self._plan.keep_out_gap(self.pose.x, self.pose.y) < 2 * RESOLUTION and bool(
+                shapely.dwithin(shapely.Point(self.pose.point), self._plan.keep_out, self._robot.radius).any()
+            )
             self.keep_out_entries += trespassing and not self._trespassing
             self._trespassing = trespassing
         if self.rubbish:
@@ -154,7 +157,7 @@ class Simulator:
 
     def wheel_angles(self) -> tuple[float, float]:
         left, right = self.client.getJointStates(self.body, WHEELS)
-        return left[0], right[0]
+        return left[0] + self._sills.spun[0], right[0] + self._sills.spun[1]
 
     def bumper(self) -> bool:
         return self._pressed and self._robot.bumper

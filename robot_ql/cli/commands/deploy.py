@@ -10,18 +10,13 @@ from robot_ql.cli.serial_options import DEFAULT_DRIVER, DriverName, LidarName, P
 if TYPE_CHECKING:
     from robot_ql.hardware.deployment import Deployment
 
-_UNPLACED = (
-    "what the lidar sees fits no place on the plan, or more than one, so the robot did not set off. Move it "
-    "to where it can see more, or give --start."
-)
-
 
 @app.command()
 def deploy(
     table_path: TablePath,
     port: Port,
     start: Annotated[
-        str | None, typer.Option(help="A room, `charger` or x,y,deg. With a lidar, it may be left out.")
+        str | None, typer.Option(help="A hint: a room (anywhere in it), `charger` or x,y,deg. A lidar needs none.")
     ] = None,
     goal: Annotated[str | None, typer.Option(metavar="ROOM", help="A room or `charger`.")] = None,
     missions: Annotated[int, typer.Option(min=1, help="Collect: missions in a row, recharging between them.")] = 1,
@@ -54,10 +49,8 @@ def deploy(
         )
     if as_json:
         print_json(_fields(result))
-    elif result.rooms:
+    else:
         _print(result)
-    if result.outcome == "lost" and not result.rooms:
-        err.print(f"lost: {_UNPLACED}")
     if result.fault:
         err.print(f"error: {result.fault}")
     if result.outcome == deployment.INTERRUPTED:
@@ -71,7 +64,7 @@ def _print(result: "Deployment") -> None:
         for number, report in enumerate(result.reports, start=1):
             out.print(f"Mission {number}: {report.record.pieces} pieces, {100 * report.charge:.0f} % left.")
     if result.seconds or not result.fault:
-        out.print(f"{result.outcome}: {' → '.join(result.rooms)} in {result.seconds:.1f} s.")
+        out.print(f"{result.outcome}: {' → '.join(result.rooms) or 'stopped'} in {result.seconds:.1f} s.")
     if result.outcome in MEANINGS:
         out.print(MEANINGS[result.outcome])
     if result.learned:

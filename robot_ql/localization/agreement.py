@@ -1,0 +1,51 @@
+"""How well the last readings bear out the pose."""
+
+import numpy as np
+
+from robot_ql.arrays import Ints
+from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.localization.range_model import AGREES, FAINT, LONG, SHORT
+
+# What a beam that disagrees with the plan counts against the pose. Short ones are often just clutter.
+_DOUBTS = {AGREES: 0.0, SHORT: 0.55, FAINT: 0.55, LONG: 1.0}
+# One sofa can fill most of the view from close by.
+_NEARBY_METRES, _NEARBY_DOUBT = 1.0, 0.3
+_RECENT_LIMIT, _LASTING_LIMIT = 0.27, 0.4
+_PLAINLY_RIGHT, _CLUTTERED = 0.8, 0.3
+
+
+class Agreement:
+    """Running means over the beams: of their doubt, and of those that would have passed through a wall."""
+
+    def __init__(self, robot: RobotSpec) -> None:
+        self._recent_beams, self._lasting_beams = (36, 140) if robot.lidar else (12, 45)
+        # More than outliers account for.
+        self._stray = 0.05 if robot.lidar else 0.11
+        self.clear()
+
+    def clear(self) -> None:
+        self._recent = self._lasting = self._long = 0.0
+
+    def add(self, verdicts: list[int], ranges: list[float]) -> None:
+        for verdict, metres in zip(verdicts, ranges, strict=True):
+            doubt = _NEARBY_DOUBT if verdict == SHORT and metres < _NEARBY_METRES else _DOUBTS[verdict]
+            self._recent += (doubt - self._recent) / self._recent_beams
+            self._lasting += (doubt - self._lasting) / self._lasting_beams
+            self._long += ((verdict == LONG) - self._long) / self._lasting_beams
+
+    @property
+    def lost(self) -> bool:
+        """The sensors have disagreed with the plan for too long to drive on."""
+        return self._lasting > _LASTING_LIMIT or self._long > 2.5 * self._stray
+
+    @property
+    def sure(self) -> bool:
+        return self._recent < _RECENT_LIMIT and self._lasting < _LASTING_LIMIT / 2 and self._long < self._stray
+
+    def plainly_right(self, verdicts: Ints) -> bool:
+        """Whether a look all round leaves no reason to search the plan."""
+        return bool(np.mean(verdicts == AGREES) > _PLAINLY_RIGHT and np.mean(verdicts == LONG) < 0.7 * self._stray)
+
+    def merely_cluttered(self, verdicts: Ints) -> bool:
+        """Whether furniture, which can only shorten readings, could account for all that disagrees."""
+        return bool(np.mean(verdicts == AGREES) > _CLUTTERED and np.mean(verdicts == LONG) < self._stray)
