@@ -48,6 +48,17 @@ def test_each_command_gives_its_json_keys(cli, tmp_path):
     )
 
 
+def test_eval_prints_every_policys_false_claims_and_keep_out_entries(cli, six_rooms_table, monkeypatch):
+    result = robot_ql.evaluate(robot_ql.load_table(six_rooms_table), trips=1, against=["planner"])
+    result.policies["planner"] |= {"false_claims": 3, "keep_out_entries": 2}
+    monkeypatch.setattr("robot_ql.runtime.evaluation.evaluate", lambda *_, **__: result)
+    printed = cli("eval", six_rooms_table).out
+    rows = [line.split()[:5] for line in printed.splitlines()]
+    assert ["learned", "1", "0", "0", "0"] in rows
+    assert ["planner", "1", "0", "3", "2"] in rows
+    assert "claims" in printed
+
+
 def test_a_trip_that_fails_exits_with_1(cli, six_rooms_table):
     result = cli("run", six_rooms_table, "--start", "C", "--goal", "F", "--shut", "D-C")
     assert result.status == 1

@@ -13,7 +13,6 @@ from robot_ql.cli.app import (
     TablePath,
     app,
     check_outputs,
-    counted,
     out,
     print_json,
     progress_bar,
@@ -66,12 +65,14 @@ def _print_figures(policies: dict[str, dict[str, Any]], trips: int, collects: bo
 
     mean, unit = ("mean_pieces", "pieces") if collects else ("mean_seconds", "seconds")
     counts = (
-        {"docked": "docked", "stranded": "stranded", "guard_interventions": "by guard"}
+        {"docked": "docked", "stranded": "stranded", "guard_interventions": "by\nguard"}
         if collects
         else {"arrived": "arrived"}
     )
-    counts["collisions"] = "collisions"
-    table = Table("policy", *counts.values(), f"mean {unit}", "position error, p95", box=None)
+    counts |= {"collisions": "collisions", "false_claims": "false\nclaims", "keep_out_entries": "keep-out\nentries"}
+    # Two-line headings and narrow gaps keep every column whole on a terminal 80 wide.
+    headings = "policy", *counts.values(), f"mean\n{unit}", "position\nerror, p95"
+    table = Table(*headings, box=None, padding=(0, 1 if collects else 2, 0, 0), pad_edge=False)
     for name, figures in policies.items():
         estimate = _with_interval(figures[mean], figures[f"{mean}_interval"])
         table.add_row(
@@ -89,8 +90,6 @@ def _print_figures(policies: dict[str, dict[str, Any]], trips: int, collects: bo
     learned = policies["learned"]
     if learned.get("impossible"):
         out.print(f"On {learned['impossible']} trips every way was shut. They are left out of the means.")
-    if learned["keep_out_entries"]:
-        out.print(f"learned entered a keep-out zone {counted(learned['keep_out_entries'], 'time')}.")
     if set(learned["outcomes"]) - {"arrived", "docked"}:
         out.print("learned ended: " + ", ".join(f"{count} {name}" for name, count in learned["outcomes"].items()))
 
