@@ -43,7 +43,7 @@ def saving():
         seconds = np.array([figures["mean_seconds"] for figures in policies.values()])
         totals += seconds
         counts.update(policies["learned"]["outcomes"])
-        counts.update(collisions=policies["learned"]["collisions"])
+        counts.update({key: policies["learned"][key] for key in ("collisions", "false_claims")})
         say_saving(name, *seconds)
     say_saving("all", *totals / len(HOUSES))
     say("learned:", dict(counts))
@@ -68,7 +68,7 @@ def harsh():
         table = robot_ql.train(world, trips=TRAINING_TRIPS, seed=OPTIONS.seed, jobs=OPTIONS.jobs)
         figures = scored(table, 100)["learned"]
         counts.update(figures["outcomes"])
-        counts.update(collisions=figures["collisions"])
+        counts.update({key: figures[key] for key in ("collisions", "false_claims")})
     say("harsh:", dict(counts))
 
 

@@ -3,6 +3,7 @@
 import math
 import tempfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ import robot_ql
 from robot_ql.backends.bullet.robot import SimulatedRobot
 from robot_ql.backends.bullet.simulator import Simulator
 from robot_ql.geometry import wrap
+from robot_ql.localization.hint import Hint
 from robot_ql.mapping.importer import import_map
 from robot_ql.mapping.source import MapSource
-from robot_ql.runtime.pilot import find_start
+from robot_ql.runtime.finding import find_itself
+from robot_ql.runtime.pilot import CutShortError, Pilot
 
 OPTIONS = arguments(__doc__, ["trips", "starts"], folder="maps")
 HOMES = ("aws_small_house", "linorobot", "neato", "seismic_bot")
@@ -52,7 +55,11 @@ def starts(worlds):
         points = plan.grid.points(window, floor)
         start = robot_ql.Pose(*points[rng.integers(len(points))].tolist(), rng.uniform(-math.pi, math.pi))
         with Simulator(world, start, rng) as simulator:
-            found, true = find_start(plan, SimulatedRobot(simulator)), simulator.pose
+            pilot, found = Pilot(plan, SimulatedRobot(simulator), Hint().first_guess(plan)), None
+            with suppress(CutShortError):
+                find_itself(pilot, Hint())
+                found = pilot.pose
+            true = simulator.pose
         right = found and math.dist(found.point, true.point) < 0.2 and abs(wrap(found.heading - true.heading)) < 0.2
         outcomes["right" if right else "wrong" if found else "refused"] += 1
     say(f"unknown starts in {len(homes)} homes: {dict(outcomes)}")

@@ -53,6 +53,12 @@ def errands(world, number, seed):
         yield start, plan.rooms[goal], *hints[trip % 4]
 
 
+def in_the_open(plan, start):
+    """Whether every corner of the room is beyond the sensors' range, so that no reading can fix the position."""
+    corners = shapely.MultiPoint(shapely.get_coordinates(plan.floors[plan.room_at(*start.point)].convex_hull))
+    return corners.distance(shapely.Point(start.point)) > (plan.robot.lidar or plan.robot.sonars).max_range
+
+
 def drive(table, start, goal, hint, seed):
     """The score; whether the robot set off; and for each tick with a pose, its error over its stated spread."""
     errand, ratios = table.errand(start, goal), []
@@ -71,10 +77,12 @@ def run_world(seed, job):
     world, rows = world_of(number, seed, SENSORS[sensor]), []
     table = robot_ql.train(world, trips=0)
     for trip, (start, goal, told, hint) in enumerate(errands(world, number, seed)):
-        rows.append((told, trip, *drive(table, start, goal, hint, (seed, number, trip))))
+        where = "in the open" if in_the_open(world.plan, start) else "a corner in range"
+        groups = [told, *(["room right", f"room right, {where}"] if told != "room" else [])]
+        rows.append((groups, trip, *drive(table, start, goal, hint, (seed, number, trip))))
     robot = world.plan.robot.model_copy(update={"battery_minutes": 12})
     table = robot_ql.train(world.with_robot(robot), robot_ql.Recipe(task="collect"), trips=0)
-    rows.append(("mission", 0, *drive(table, "charger", None, Hint.of(world.plan, "charger"), (seed, number))))
+    rows.append((["mission"], 0, *drive(table, "charger", None, Hint.of(world.plan, "charger"), (seed, number))))
     return rows
 
 
@@ -90,14 +98,16 @@ def main():
     with Workers(options.jobs, None) as workers:
         for (number, sensor), rows in zip(jobs, workers.map(partial(run_world, options.seed), jobs, 1), strict=True):
             kind = KINDS[number % len(KINDS)].__name__
-            for told, trip, score, set_off, ratios in rows:
+            for groups, trip, score, set_off, ratios in rows:
                 ending = "success" if score.success else score.outcome.value + " on the spot" * (not set_off)
                 counts = {"runs": 1, ending: 1, "ticks": len(ratios), "ticks past 3 sigma": int((ratios > 3).sum())}
                 counts |= {key: getattr(score, key) for key in ("keep_out_entries", "false_claims", "collisions")}
-                for group in ("all", told, *([f"{kind}, room right"] if told in ("right", "heading") else [])):
+                for group in ("all", *groups, *([f"room right, {kind}"] if "room right" in groups else [])):
                     totals[sensor, group].update(counts)
                 if not score.success or score.false_claims or score.collisions:
-                    say(f"world {number} ({kind}), {sensor}, {told} {trip}: {dict(+Counter(counts))}")
+                    say(
+                        f"world {number} ({kind}), {sensor}, trip {trip}, {groups[0]}, {groups[-1]}: {dict(+Counter(counts))}"
+                    )
     for (sensor, group), counts in sorted(totals.items()):
         say(f"{sensor}, {group}: {dict(counts)}")
 

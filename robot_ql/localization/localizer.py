@@ -96,6 +96,10 @@ class Localizer:
         """The wheels have just spun without moving the robot, or may be doing so."""
         return self._skid_metres > 0 or self._slip.suspicious
 
+    def possible_points(self) -> Floats:
+        """Points that span where the robot's centre may be, a sill on which it may still be spinning included."""
+        return np.vstack([belief.outline()[0][:, :2] for belief in (self.belief, *self._slip.on_sills)])
+
     @property
     def sightings(self) -> Floats:
         """The last reading's beams from the sensor that the robot localises by."""

@@ -14,6 +14,8 @@ from robot_ql.localization.range_model import FLOORS, SHORT, range_model
 
 # In log-likelihood: what each comparison must show to count at all, and the totals that settle it either way.
 _ALLOWANCE, _SILL_ALLOWANCE, _PROOF, _DISPROOF = 0.3, 0.1, 6.0, -1.5
+# A claim of arrival rests on having left the sill, so one stray reading must not settle that.
+_MOST_AGAINST_SILL = -0.7
 _WORTH_COMPARING_METRES, _WORTH_COMPARING_RADIANS = 0.05, 0.15
 _MOST_ONSETS = 8
 # Passing clutter reads like standing beside a wall. Only in a doorway, where sills are, is that taken as evidence.
@@ -42,6 +44,11 @@ class SlipDetector:
     def suspicious(self) -> bool:
         return any(onset.evidence > _PROOF / 3 for onset in self._onsets)
 
+    @property
+    def on_sills(self) -> list[Belief]:
+        """Where the robot was, at moments in a doorway that the readings have not yet shown it to have left."""
+        return [onset.belief for onset in self._onsets if onset.on_sill]
+
     def check(self, belief: Belief, pose: Pose, beams: Floats) -> Belief | None:
         """The belief from before the wheels began to spin, if beams that were placed from `pose` prove that they do."""
         last = self._onsets[-1].pose
@@ -51,7 +58,10 @@ class SlipDetector:
         leads = self._leads(belief, pose, beams, FLOORS)
         cautious = self._leads(belief, pose, beams, _FLOORS_AMID_CLUTTER) if max(leads) > _ALLOWANCE else leads
         for onset, lead, amid_clutter in zip(self._onsets, leads, cautious, strict=True):
-            onset.evidence += lead - _SILL_ALLOWANCE if onset.on_sill else min(lead, amid_clutter) - _ALLOWANCE
+            if onset.on_sill:
+                onset.evidence += max(lead - _SILL_ALLOWANCE, _MOST_AGAINST_SILL)
+            else:
+                onset.evidence += min(lead, amid_clutter) - _ALLOWANCE
         best = max(self._onsets, key=lambda onset: onset.evidence)
         if best.evidence > _PROOF:
             best.evidence, self._onsets = _PROOF / 2, [best]

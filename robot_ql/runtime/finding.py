@@ -128,9 +128,11 @@ def _search(
 
 def _unless_borne_out(fits: Fits, tracked: Pose) -> Fits:
     """A tracked pose that fits as well as any stays alone: a robot is hardly ever carried to the very same view."""
-    for number, pose in enumerate(fits.poses[fits.log_weights > -_AS_GOOD_WITHIN].tolist()):
-        if math.dist(pose[:2], tracked.point) < _VERY_NEAR and abs(wrap(pose[2] - tracked.heading)) < _VERY_NEAR:
-            return Fits(*(part[[number]] for part in fits[:3])) if fits.complete and np.trace(fits.covariances[number]) < _VERY_NEAR**2 / 2 else fits
+    for number in np.flatnonzero(fits.log_weights > -_AS_GOOD_WITHIN).tolist() if fits.complete else ():
+        pose = Pose(*fits.poses[number].tolist())
+        near = max(math.dist(pose.point, tracked.point), abs(wrap(pose.heading - tracked.heading))) < _VERY_NEAR
+        if near and np.trace(fits.covariances[number]) < _VERY_NEAR**2 / 2:
+            return Fits(fits.poses[[number]], fits.covariances[[number]], fits.log_weights[[number]])
     return fits
 
 

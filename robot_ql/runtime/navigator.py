@@ -117,7 +117,7 @@ class Navigator:
     def _surely_in_room(self) -> bool:
         """The whole robot by its estimate, and its centre wherever else it may be."""
         plan, pilot = self._plan, self._pilot
-        points = np.vstack([pilot.localizer.belief.outline()[0][:, :2], pilot.pose.point + _RIM * plan.robot.radius])
+        points = np.vstack([pilot.localizer.possible_points(), pilot.pose.point + _RIM * plan.robot.radius])
         return set(plan.room_grid[plan.grid.indices(points)].tolist()) <= {self.room, NO_ROOM}
 
     def _cross(self, number: int, into: int) -> Stop:

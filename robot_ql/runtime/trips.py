@@ -62,8 +62,11 @@ def drive(
             ending = Ending.UNREACHABLE if cut.stop == Stop.BLOCKED and hint.room != errand.goal else Ending.LOST
             record = Record(pilot.time - began, False, 0, real, (), ())
             return Report(ending, [] if hint.room == NO_ROOM else [hint.room], record, pilot.gauge.charge)
-        if (first := pilot.rooms_so_far()[0]) != hint.room:
+        first, *later = pilot.rooms_so_far()
+        if first != hint.room:
             news = f"found that it started in {pilot.plan.rooms[first]}"
+        elif later:
+            news = f"had to leave {pilot.plan.rooms[first]} to find itself"
 
     def tell(decision: Decision) -> None:
         nonlocal news

@@ -67,7 +67,7 @@ def test_learning_keeps_a_trip_that_another_writer_added_meanwhile(emulate, tabl
 
     class OtherRobot(Observer):
         def remark(self, remark):
-            if remark.time == 0:
+            if remark.room == "A":
                 deploy(table, emulate(start="D").port, "D", "C", learn=True)
 
     result = deploy(table, emulate().port, "A", "E", learn=True, observer=OtherRobot())
@@ -100,12 +100,12 @@ def test_learning_with_another_robot_keeps_the_tables_own(cli, emulate, table, t
 
 
 def test_a_long_think_is_no_fault_and_loses_no_distance(emulate, table):
-    emulation, ticks = emulate(), []
+    emulation, ticks = emulate(start="2,5.25,-90"), []
 
     class Thinker(Observer):
         def tick(self, tick, room):
             ticks.append(tick)
-            if len(ticks) == 35:
+            if len(ticks) == 55:
                 run_unattended()
 
     def run_unattended():
@@ -114,10 +114,11 @@ def test_a_long_think_is_no_fault_and_loses_no_distance(emulate, table):
         while emulation.robot.seconds < until:
             emulation.robot.run()
 
-    result = deploy(table, emulation.port, "A", "E", observer=Thinker())
+    result = deploy(table, emulation.port, "2,5.25,-90", "E", observer=Thinker())
     assert (result.outcome, true_room(emulation), emulation.simulator.collisions) == ("arrived", "E", 0)
     assert ticks[-1].estimate.point == pytest.approx(emulation.simulator.pose.point, abs=0.1)
-    assert result.reports[0].record.seconds < 10 < 12 < result.seconds
+    assert sum(ticks[54].wheels) > 8, "it was to be driving when it stopped to think"
+    assert result.seconds - result.reports[0].record.seconds == pytest.approx(12, abs=0.5)
     assert min(sum(tick.wheels) for tick in ticks) > -1, "it took the pause for being stuck, and backed off"
 
 

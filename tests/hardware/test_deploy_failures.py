@@ -16,7 +16,7 @@ from robot_ql.hardware.deployment import Observer, deploy
 
 from ..firmware_bridge.conftest import other_device
 
-AT_TOP_SPEED = 6.0
+AT_TOP_SPEED = 20.0
 
 
 @pytest.fixture
@@ -91,7 +91,8 @@ def test_a_signal_in_mid_trip(emulate, arguments, tmp_path, number, status, most
     assert host.returncode == status
     assert traced_seconds(tmp_path) > 3
     if number != signal.SIGKILL:
-        assert (json.loads(out)["outcome"], err) == ("interrupted", "Interrupted. The wheels are stopped.\n")
+        assert json.loads(out)["outcome"] == "interrupted"
+        assert err.splitlines()[1:] == ["Interrupted. The wheels are stopped."]
 
 
 def test_any_exception_stops_the_wheels_at_once(emulate, table):

@@ -53,7 +53,7 @@ def test_every_algorithm_learns_the_robots_table(algorithm):
 def test_it_learns_a_shut_door_says_why_it_detours_and_unlearns_it(ring):
     table = robot_ql.train(ring(USUALLY_SHUT), trips=28)
     assert robot_ql.findings(table).unreliable_doors["b-c"].open_chance < 0.3
-    rollout = robot_ql.run(table, "b", "d")
+    rollout = robot_ql.run(table, "3.75,1.25,0", "d")
     assert rollout.rooms == ["b", "a", "d"]
     assert "b-c is open about" in rollout.remarks[0].reason
     figures = robot_ql.evaluate(table, trips=24, against=["planner", "informed"]).policies

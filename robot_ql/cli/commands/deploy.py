@@ -53,6 +53,8 @@ def deploy(
         _print(result)
     if result.fault:
         err.print(f"error: {result.fault}")
+    if result.outcome == "lost" and not result.rooms:
+        err.print("The robot did not find itself. If several places look alike, give --start.")
     if result.outcome == deployment.INTERRUPTED:
         err.print("Interrupted. The wheels are stopped.")
         raise typer.Exit(INTERRUPTED_STATUS)
