@@ -105,9 +105,7 @@ def main():
                 for group in ("all", *groups, *([f"room right, {kind}"] if "room right" in groups else [])):
                     totals[sensor, group].update(counts)
                 if not score.success or score.false_claims or score.collisions:
-                    say(
-                        f"world {number} ({kind}), {sensor}, trip {trip}, {groups[0]}, {groups[-1]}: {dict(+Counter(counts))}"
-                    )
+                    say(f"world {number} ({kind}), {sensor}, trip {trip}, {groups}: {dict(+Counter(counts))}")
     for (sensor, group), counts in sorted(totals.items()):
         say(f"{sensor}, {group}: {dict(counts)}")
 

@@ -87,7 +87,9 @@ class Plan:
         if self.map_walls is not None:
             return self.map_walls
         half = self.layout.wall_thickness / 2
-        borders = shapely.buffer(shapely.boundary(self.floors), half, join_style="mitre", mitre_limit=2)
+        # A corner that is all but straight, as neighbours leave in a slanting wall, can make the buffer fill the room.
+        outlines = shapely.boundary(shapely.simplify(self.floors, 1e-6))
+        borders = shapely.buffer(outlines, half, join_style="mitre", mitre_limit=2)
         openings = shapely.union_all([door.outline(door.depth + 2 * door.bulge + 0.02) for door in self.doors])
         return shapely.union_all(borders).difference(openings).simplify(1e-6)
 

@@ -17,7 +17,8 @@ _COARSE = Blur(0.12, 0.1)
 _FINE = Blur(0.03, 0.03)
 _CLIMB = ((0.1, _COARSE), (0.06, Blur(0.08, 0.06)), (0.04, Blur(0.05, 0.04)), (0.02, _FINE), (0.01, _FINE))
 _STEPS = np.array([(0, 0, 0), *np.eye(3), *-np.eye(3)])
-_CLIMBING_BEAMS, _MOST_BEAMS = 48, 120
+_CLIMBING_BEAMS, _MOST_BEAMS, _SCAN_BEAMS = 48, 120, 360
+_CLEAN_FIT, _MOST_MISSED_METRES = 0.88, 0.6
 _COARSE_MARGIN, _CLIMBED_MARGIN = 14.0, 30.0
 _APART_METRES, _APART_RADIANS = 0.29, 0.3
 MOST_HYPOTHESES = 1200
@@ -61,6 +62,8 @@ def find_poses(plan: Plan, beams: Floats, seen_from: Frame, also: Floats | None 
     order = order[_distinct(poses[order], 0.1, 0.15)]
     if not any(_tenable(ranges.verdicts(pose, many, seen_from, _FINE)) for pose in poses[order[:1]]):
         order = order[:0]
+    elif plan.robot.lidar:
+        order = order[_explain_as_much(ranges, poses[order], _thin(beams, _SCAN_BEAMS), seen_from)]
     complete &= len(order) <= MOST_HYPOTHESES
     order = order[:MOST_HYPOTHESES]
     covariances = np.array([covariance(ranges, pose, many, seen_from) for pose in poses[order]]).reshape(-1, 3, 3)
@@ -96,6 +99,19 @@ def standing_room(plan: Plan, beams: Floats, seen_from: Frame) -> Floats:
 def _tenable(verdicts: Ints) -> bool:
     """Whether clutter and outliers could account for what disagrees."""
     return bool(np.mean(verdicts == AGREES) > _LEAST_AGREEING and np.mean(verdicts == LONG) < _MOST_LONG)
+
+
+def _explain_as_much(ranges: RangeModel, poses: Floats, scan: Floats, seen_from: Frame) -> Bools:
+    """If the first pose explains a whole scan, which of the poses miss no more of its walls than a chair could hide.
+
+    A far wall is only a few beams, so the likelihood alone would keep every pose in a corridor whose end is in view.
+    """
+    verdicts = np.array([ranges.verdicts(pose, scan, seen_from, _FINE) for pose in poses])
+    if np.mean(verdicts[0] == AGREES) < _CLEAN_FIT:
+        return np.ones(len(poses), dtype=bool)
+    widths = np.where((verdicts[0] == AGREES) & np.isfinite(scan[:, 3]), scan[:, 3], 0.0) * math.tau / len(scan)
+    # No clutter explains a beam that passes through a wall, so that counts twice.
+    return np.asarray(((verdicts != AGREES) + 1.0 * (verdicts == LONG)) @ widths < _MOST_MISSED_METRES)
 
 
 def _thin(beams: Floats, most: int) -> Floats:

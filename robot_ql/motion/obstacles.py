@@ -47,7 +47,7 @@ class SensedObstacles:
             self._evidence[self._plan.grid.index(*point)] = _BUMPED
 
     def leave_gap(self, door: Door, right: float, left: float) -> None:
-        """Mark a doorway but for a gap, in metres to the left of its middle. Echoes from its edges will not close it."""
+        """Mark a doorway but for a gap, in metres left of its middle. Echoes from its edges will not close it."""
         grid = self._plan.grid
         window = grid.window((*door.centre.point, *door.centre.point), margin=door.width)
         ahead, aside = door.centre.offset_of(*grid.centres(window))  # type: ignore[arg-type]

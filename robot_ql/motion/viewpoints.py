@@ -62,7 +62,7 @@ def last_landmark(plan: Plan, path: Floats) -> Point | None:
     last, blind_points = None, 0
     for number in range(0, len(path) - 1, _PATH_STRIDE) if len(path) > _LONG_STRETCH_POINTS else ():
         # Beside a wall, a sonar's cone strikes that first, so the most open point abreast of the path is taken.
-        here = Pose(*path[number].tolist(), bearing(path[number], path[number + 1]))
+        here = Pose(path[number, 0], path[number, 1], bearing(path[number], path[number + 1]))
         abreast = [here.ahead(0, side).point for side in _SIDE_STEPS]
         point = max(
             (each for each in abreast if plan.room_at(*each) == plan.room_at(*here.point)),

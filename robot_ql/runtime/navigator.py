@@ -21,7 +21,8 @@ _RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 class Navigator:
     def __init__(self, pilot: Pilot) -> None:
         self._pilot, self._plan = pilot, pilot.plan
-        self.room = pilot.room
+        self.room = pilot.plan.room_at(*pilot.pose.point)
+        """As the agent has it. On a threshold, the pilot's own room lags behind."""
         self.docking_tries: list[int] = []
         """For each docking, the approaches that it took; 0 if none of them worked."""
 

@@ -20,7 +20,8 @@ _CHANGES_A_TRIP = 0.025
 # What is left of a room's timings each time that it is crossed again.
 _TIMING_MEMORY = 0.95
 _PRIOR_SECONDS = 3.0
-_SHUT_SAVES_METRES = 0.7
+# A lidar sees from afar that a door is shut. Sonars must drive up and pan across it, which takes as long as crossing.
+_LIDAR_SEES_SHUT_METRES = 1.6
 
 
 class Leg(NamedTuple):
@@ -52,7 +53,8 @@ class Estimates:
     def from_plan(cls, graph: Graph, plan: Plan, open_chance: Floats | None = None) -> "Estimates":
         """What the plan alone says: open doors, unless told otherwise, and full speed."""
         seconds = graph.plan_seconds(plan.robot)
-        shut_seconds = np.maximum(seconds - _SHUT_SAVES_METRES / plan.robot.top_speed, 0.5)
+        saved = _LIDAR_SEES_SHUT_METRES / plan.robot.top_speed if plan.robot.lidar else 0.0
+        shut_seconds = np.maximum(seconds - saved, 0.5)
         chances = np.ones(len(plan.doors)) if open_chance is None else open_chance.clip(min=_CHANCES[0])
         return cls(chances, seconds, shut_seconds, np.ones(len(plan.rooms)), np.ones(len(seconds), dtype=int))
 

@@ -180,3 +180,19 @@ def test_shipped_worlds_survive_being_stored_and_sent(name):
     fields = json.loads(json.dumps(world.to_fields()))
     assert World.from_fields(fields, name).to_fields() == fields
     assert pickle.loads(pickle.dumps(world)).to_fields() == fields
+
+
+def test_rooms_that_lie_askew_side_by_side_are_not_filled_with_wall(write_world):
+    """Rounding leaves an all but straight corner in the last room's outline, where it meets the corridor."""
+    a, b, c = (
+        [-1.4518398480553958, 1.739250922095008],
+        [1.4381011846466731, 4.151629433157272],
+        [-0.6269402473284345, 6.625473376439135],
+    )
+    rooms = {
+        "corridor": [[18.491175372603642, 15.435510139611731], [17.039335524548246, 17.17476106170674], a, [0, 0]],
+        "one": [b, c, [-3.5168812800305034, 4.213094865376871], a],
+        "two": [[4.328042217348742, 6.5640079442195365], [2.2630007853736345, 9.0378518875014], c, b],
+    }
+    plan = load_world(write_world(json.dumps({"rooms": rooms}))).plan
+    assert max(plan.walls.intersection(floor).area / floor.area for floor in plan.floors) < 0.1

@@ -81,6 +81,24 @@ def test_mid_corridor_with_stairs_that_may_be_next_to_it_it_stays_put():
     assert done.farthest < 0.05
 
 
+@pytest.mark.parametrize("put", ["5,1.2,30", "27.5,1,200"])
+def test_a_lidar_that_sees_the_end_of_the_corridor_does_not_take_it_for_clutter(put):
+    done = trip(untrained("corridor_stairs", "lidar"), put, "b", told="corr")
+    assert (done.outcome, done.room, done.harm) == ("arrived", "b", 0)
+
+
+@pytest.mark.parametrize("x", [3.97, 4.0, 4.02])
+def test_a_robot_that_finds_itself_on_a_threshold_ends_well_inside_the_goal(x):
+    table = untrained("two_rooms")
+    for goal in "ab":
+        with Outing(table.world, table.policy(), Trial(table.errand("a", goal), frozenset(), (0,))) as outing:
+            pilot, pose = outing.pilot, robot_ql.Pose(x, 1.2, 0)
+            outing.simulator.carry(pose)
+            pilot.localizer.place(pose)
+            pilot.tick(0, 0)
+            assert outing.go().success
+
+
 @pytest.mark.parametrize(
     ("world", "robot", "outcomes"),
     [
