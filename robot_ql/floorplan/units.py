@@ -9,7 +9,7 @@ from robot_ql.errors import InputError
 from robot_ql.floorplan.world_file import WorldFile
 
 # A zone may be drawn generously, but a door or a charger lies on the plan.
-_SHAPE_OVERHANG, _POINT_OVERHANG = 200.0, 10.0
+_ZONE_OVERHANG, _SHAPE_OVERHANG, _POINT_OVERHANG = 2000.0, 200.0, 10.0
 
 
 def check_units(file: WorldFile, source: str) -> None:
@@ -21,14 +21,15 @@ def check_units(file: WorldFile, source: str) -> None:
         if overhang > allowed:
             raise InputError(f"{source}: {field}: reaches {overhang:.0f} m beyond the rooms. {IN_METRES}")
 
-    for field, shapes in (
-        ("obstacles", file.obstacles),
-        ("keep_out", file.keep_out),
-        ("simulation.clutter", file.simulation.clutter),
-        ("simulation.slow_floors", file.simulation.slow_floors),
+    for field, shapes, allowed in (
+        ("obstacles", file.obstacles, _SHAPE_OVERHANG),
+        ("keep_out", file.keep_out, _ZONE_OVERHANG),
+        ("simulation.clutter", file.simulation.clutter, _SHAPE_OVERHANG),
+        ("simulation.slow_floors", file.simulation.slow_floors, _ZONE_OVERHANG),
     ):
         for number, shape in enumerate(shapes):
-            check(f"{field}[{number}]", shape.outline().bounds, _SHAPE_OVERHANG)
+            bars_all = field == "keep_out" and shape.outline().covers(shapely.box(left, bottom, right, top))
+            check(f"{field}[{number}]", shape.outline().bounds, _POINT_OVERHANG if bars_all else allowed)
     for number, door in enumerate(file.doors):
         check(f"doors[{number}].at", door.at * 2, _POINT_OVERHANG)
         if door.width > math.hypot(right - left, top - bottom):

@@ -155,7 +155,7 @@ def test_lengths_in_other_units_are_named(write_world, text, field):
 
 
 def test_a_zone_may_be_drawn_generously(write_world):
-    plan = load_world(write_world(TWO_ROOMS + "keep_out: [[-100, -100, 100, 1]]")).plan
+    plan = load_world(write_world(TWO_ROOMS + "keep_out: [[-1000, -1000, 1000, 1]]")).plan
     assert plan.clearance_at(1.5, 0.5) < 0 < plan.clearance_at(1.5, 2)
 
 

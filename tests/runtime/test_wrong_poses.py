@@ -81,9 +81,15 @@ def test_mid_corridor_with_stairs_that_may_be_next_to_it_it_stays_put():
     assert done.farthest < 0.05
 
 
-@pytest.mark.parametrize("put", ["5,1.2,30", "27.5,1,200"])
-def test_a_lidar_that_sees_the_end_of_the_corridor_does_not_take_it_for_clutter(put):
-    done = trip(untrained("corridor_stairs", "lidar"), put, "b", told="corr")
+@pytest.mark.parametrize("put", ["5,1.2,30", "29.5,1,200"])
+def test_a_lidar_that_sees_the_end_of_the_corridor_does_not_take_it_for_clutter(write_world, put):
+    world = write_world("""
+        rooms: {a: [0, 0, 3, 3], corr: [3, 0.5, 33, 2.5], b: [33, 0, 37, 4]}
+        doors: [{at: [3, 1.5], width: 0.8}, {at: [33, 1.5], width: 0.8}]
+        keep_out: [[20, 0.5, 22, 1.6]]
+        robot: lidar
+        """)
+    done = trip(robot_ql.train(world, trips=0), put, "b", told="corr")
     assert (done.outcome, done.room, done.harm) == ("arrived", "b", 0)
 
 
