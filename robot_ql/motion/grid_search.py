@@ -12,6 +12,7 @@ from robot_ql.compiled import inlined, kernel
 _STEPS = np.array([(dx, dy) for dx in range(-2, 3) for dy in range(-2, 3) if math.gcd(dx, dy) == 1], dtype=np.int64)
 _STEP_LENGTHS = np.hypot(*_STEPS.T)
 _CROWDING_COST, _BLIND_COST = 4.0, 3.0
+_NEVER_CROWDED = -1e6
 _SMOOTHING_PASSES = 12
 
 
@@ -64,9 +65,8 @@ def _expand(
 @kernel
 def distances(clearance: Floats, allowed: Bools, start: tuple[int, int], least: float) -> Floats:
     """How many cells' lengths of driving away each cell is; inf where there is no way."""
-    return _expand(clearance, allowed, np.zeros_like(allowed), start, (-1, -1), least, least + 1e-6)[0].reshape(
-        clearance.shape
-    )
+    costs, _ = _expand(clearance, allowed, np.zeros_like(allowed), start, (-1, -1), least, _NEVER_CROWDED)
+    return costs.reshape(clearance.shape)
 
 
 @kernel

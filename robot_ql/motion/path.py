@@ -23,7 +23,7 @@ _CLEAR_OF_DOOR = 0.04
 _RUN_OUT = 0.25
 _USEFUL_SHARE_OF_RANGE = 0.75
 _STAGING_METRES = _HIDDEN_WITHIN = 0.5
-_BLOCK_CELLS, _BORDER_CELLS = 8, 9
+_BLOCK_CELLS, _FINE_BLOCK_CELLS, _HEMMED_IN_CELLS, _BORDER_CELLS = 8, 2, 600, 9
 
 
 @dataclass(frozen=True)
@@ -142,18 +142,18 @@ class Surroundings:
     def stopping_places(self) -> tuple[Floats, Floats]:
         """Evenly spread points clear of the rooms' borders, and the metres of driving to each."""
         metres = distances(self._clearance, self._allowed, self._first, self._plan.least_clearance) * RESOLUTION
-        rows, columns = (-(-size // _BLOCK_CELLS) for size in metres.shape)
-        merit = np.full((rows * _BLOCK_CELLS, columns * _BLOCK_CELLS), -np.inf, dtype=np.float32)
-        usable = np.isfinite(metres) & (self._clearance >= self._plan.least_clearance)
-        usable &= ~self._borders
+        usable = np.isfinite(metres) & (self._clearance >= self._plan.least_clearance) & ~self._borders
+        # A robot that is hemmed in needs the very edges of the floor that it has.
+        block = _BLOCK_CELLS if usable.sum() > _HEMMED_IN_CELLS else _FINE_BLOCK_CELLS
+        rows, columns = (-(-size // block) for size in metres.shape)
+        merit = np.full((rows * block, columns * block), -np.inf, dtype=np.float32)
         merit[: metres.shape[0], : metres.shape[1]][usable] = self._clearance[usable].clip(max=self._comfortable)
-        blocks = merit.reshape(rows, _BLOCK_CELLS, columns, _BLOCK_CELLS).swapaxes(1, 2).reshape(rows, columns, -1)
+        blocks = merit.reshape(rows, block, columns, block).swapaxes(1, 2).reshape(rows, columns, -1)
         row, column = np.nonzero(np.isfinite(blocks.max(axis=2)))
-        up, right = np.divmod(blocks[row, column].argmax(axis=1), _BLOCK_CELLS)
-        row, column = row * _BLOCK_CELLS + up, column * _BLOCK_CELLS + right
-        return (np.column_stack([column, row]) + 0.5) * RESOLUTION + self._plan.grid.corner(self._window), metres[
-            row, column
-        ]
+        up, right = np.divmod(blocks[row, column].argmax(axis=1), block)
+        row, column = row * block + up, column * block + right
+        points = (np.column_stack([column, row]) + 0.5) * RESOLUTION + self._plan.grid.corner(self._window)
+        return points, metres[row, column]
 
     def path_to(self, end: Point) -> Floats | None:
         return _path(self._plan, self._window, self._clearance, self._allowed, self._first, end, self._comfortable)

@@ -19,7 +19,8 @@ _RIVALS_COMPARED, _MOST_CANDIDATES = 8, 3000
 # Shares of the beams that tell two poses apart: enough to be sure, and enough to be worth a try.
 _TELLING, _FAINTLY_TELLING = 0.12, 0.03
 _EFFORT_METRES, _TURNING_BACK, _IF_RIVAL_IS_RIGHT = 2.5, 0.3, 0.1
-_TRIED_WITHIN = 0.7
+# A look covers the floor within so many metres, or if the robot is hemmed in, within this share of its room to move.
+_TRIED_WITHIN, _TRIED_SHARE, _LEAST_STEP = 0.7, 0.35, 0.15
 _GOOD_FIX, _USEFUL_SHARE_OF_RANGE = 0.13, 0.9
 _PATH_STRIDE, _LONG_STRETCH_POINTS = 6, 100
 _SIDE_STEPS = (0.0, 0.2, -0.2, 0.4, -0.4, 0.6, -0.6)
@@ -83,8 +84,9 @@ def _gives_fix(plan: Plan, point: Point) -> bool:
 
 def _candidates(around: Surroundings, tried: Sequence[Point]) -> list[tuple[Point, float]]:
     points, metres = around.stopping_places
+    apart = min(_TRIED_WITHIN, max(_TRIED_SHARE * np.ptp(points, axis=0).max(), _LEAST_STEP)) if len(points) else 0.0
     for point in tried:
-        untried = np.hypot(*(points - point).T) > _TRIED_WITHIN
+        untried = np.hypot(*(points - point).T) > apart
         points, metres = points[untried], metres[untried]
     order = np.argsort(metres)[:_MOST_CANDIDATES]
     return list(zip(map(tuple, points[order].tolist()), metres[order].tolist(), strict=True))

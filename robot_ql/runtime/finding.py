@@ -160,7 +160,7 @@ def _tell_apart(pilot: Pilot, in_spite_of_hint: bool = True) -> bool:
     """Drive to where the candidates' views differ, and tell whether that left the leader without a rival."""
     localizer = pilot.localizer
     tried: list[Point] = []
-    leader, fruitless = localizer.leader, 0
+    leader, fruitless, most_rivals = localizer.leader, 0, 0
 
     def rivals() -> Floats:
         return pilot.candidates.rivals(in_spite_of_hint) if pilot.candidates else np.empty((0, 3))
@@ -169,6 +169,8 @@ def _tell_apart(pilot: Pilot, in_spite_of_hint: bool = True) -> bool:
         return localizer.leader != leader or not len(rivals())
 
     for _ in range(_MOST_PATHS):
+        if not most_rivals or len(rivals()) <= most_rivals / 2:
+            most_rivals, fruitless = len(rivals()), min(fruitless, _LOOKS_IN_THE_ROOM)
         if localizer.lost or not len(rivals()) or fruitless >= _MOST_FRUITLESS_LOOKS:
             break
         if localizer.leader != leader:

@@ -81,6 +81,13 @@ def test_mid_corridor_with_stairs_that_may_be_next_to_it_it_stays_put():
     assert done.farthest < 0.05
 
 
+def test_hemmed_in_by_where_the_stairs_may_be_it_edges_to_where_it_can_see_the_door(write_world):
+    text = "rooms: {a: [0, 0, 3, 3], b: [3, 0, 7, 3.5]}\ndoors: [{at: [3, 2.2], width: 0.8}]\nkeep_out: [[0, 0, 7, 1]]"
+    for seed in range(3):
+        done = trip(robot_ql.train(write_world(text), trips=0), "a", "b", "a", seed)
+        assert (done.outcome, done.room, done.harm) == ("arrived", "b", 0)
+
+
 @pytest.mark.parametrize("put", ["5,1.2,30", "29.5,1,200"])
 def test_a_lidar_that_sees_the_end_of_the_corridor_does_not_take_it_for_clutter(write_world, put):
     world = write_world("""
