@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CORE_TESTS := $(addprefix tests/,test_stored_files.py cli/test_commands.py envs/test_rooms.py floorplan mapping motion \
-	textbook/test_solve.py runtime/test_table_file.py runtime/test_table_store.py \
+	textbook/test_solve.py tables/test_file.py tables/test_store.py \
 	firmware_bridge/test_driver.py hardware/test_calibrate.py)
 
 .PHONY: demo test test-lowest lint bench

@@ -8,13 +8,13 @@ from common import arguments, say
 from scipy.spatial import KDTree
 
 import robot_ql
-from robot_ql.floorplan.conditions import reachable_floor
-from robot_ql.localization.gauge import Gauge, Reserve
-from robot_ql.runtime.evaluation import draw_trials
-from robot_ql.runtime.navigator import Navigator
-from robot_ql.runtime.trips import Outing, Trial, simulate
-from robot_ql.runtime.workers import Workers
-from robot_ql.tasks.actions import Sweep
+from robot_ql.experiments.evaluation import draw_trials
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial, simulate
+from robot_ql.experiments.workers import Workers
+from robot_ql.navigation.actions import Sweep
+from robot_ql.navigation.navigator import Navigator
+from robot_ql.robot.battery.estimator import BatteryEstimator, Reserve
+from robot_ql.simulation.conditions import reachable_floor
 from robot_ql.tasks.policies import Errand
 
 OPTIONS = arguments(__doc__, ["pieces", "home", "weak", "packs", "coverage"])
@@ -65,7 +65,7 @@ def weak():
     home(capacity=0.85, missions=60)
 
 
-class PerfectGauge(Gauge):
+class PerfectGauge(BatteryEstimator):
     """Is handed the true charge, and may use all of it."""
 
     def __init__(self, robot, first, battery):
@@ -82,9 +82,9 @@ class PerfectGauge(Gauge):
 
 
 def with_a_perfect_gauge(world, policy, trial):
-    with Outing(world, policy, trial) as outing:
-        outing.pilot.gauge = PerfectGauge(world.plan.robot, outing.pilot.reading, outing.simulator.battery)
-        return outing.go()
+    with SimulatedRun(world, policy, trial) as sim:
+        sim.loop.gauge = PerfectGauge(world.plan.robot, sim.loop.reading, sim.simulator.battery)
+        return sim.go()
 
 
 def packs(missions=200):
@@ -122,11 +122,9 @@ def coverage():
         for room, doors in enumerate(world.plan.doors_of):
             for door in doors:
                 start, trail = world.plan.doors[door].facing(room).ahead(0.25), []
-                with Outing(world, table.policy(), Trial(Errand(start, room), frozenset(), (room, door))) as outing:
-                    outing.watchers.append(
-                        lambda _, trail=trail, robot=outing.simulator: trail.append(robot.pose.point)
-                    )
-                    Navigator(outing.pilot).execute(Sweep())
+                with SimulatedRun(world, table.policy(), Trial(Errand(start, room), frozenset(), (room, door))) as sim:
+                    sim.watchers.append(lambda _, trail=trail, robot=sim.simulator: trail.append(robot.pose.point))
+                    Navigator(sim.loop).execute(Sweep())
                 distances = KDTree(trail).query(reachable_floor(world, room))[0]
                 shares.append(np.mean(distances <= world.plan.robot.pickup_radius))
     say(f"{len(shares)} sweeps: {np.mean(shares):.1%} of the reachable floor on average, {min(shares):.1%} at least")

@@ -9,17 +9,17 @@ import numpy as np
 from common import arguments, say
 
 import robot_ql
-from robot_ql.floorplan.conditions import draw_shut_doors
+from robot_ql.experiments.evaluation import draw_trials
+from robot_ql.experiments.oracle import bare_routes, informed_routes
+from robot_ql.experiments.sim_trial import SimulatedRun
 from robot_ql.learning.learner import Learner
 from robot_ql.learning.settings import Decay, Settings
-from robot_ql.runtime.baselines import bare_routes, informed_routes
-from robot_ql.runtime.episode import run_episode
-from robot_ql.runtime.evaluation import draw_trials
-from robot_ql.runtime.trips import Outing
-from robot_ql.tasks.actions import Stop
-from robot_ql.tasks.model import Model
+from robot_ql.navigation.actions import ActionStatus
+from robot_ql.routing.model_executor import ModelExecutor
+from robot_ql.routing.route_mdp import best_move
+from robot_ql.simulation.conditions import draw_shut_doors
+from robot_ql.supervisor.episode import run_episode
 from robot_ql.tasks.policies import GoPolicy
-from robot_ql.tasks.routes import best_move
 
 OPTIONS = arguments(__doc__, ["saving", "plain", "harsh", "replay", "change", "unreachable", "carried"])
 HOUSES = [f"house_{number}" for number in range(1, 7)]
@@ -104,16 +104,16 @@ def carried():
         table = trained(name)
         plan = table.world.plan
         for trial in draw_trials(table, table.world, round(15 * OPTIONS.scale), OPTIONS.seed):
-            with Outing(table.world, table.policy(), trial) as outing:
+            with SimulatedRun(table.world, table.policy(), trial) as sim:
                 when = rng.integers(20, 60) / 10
 
-                def carry(tick, simulator=outing.simulator, when=when, plan=plan):
+                def carry(tick, simulator=sim.simulator, when=when, plan=plan):
                     if math.isclose(tick.time, when):
                         room = rng.choice([room for room in range(len(plan.rooms)) if room != tick.room])
                         simulator.carry(plan.start_spot(room).ahead(*rng.uniform(-0.25, 0.25, 2), rng.uniform(-3, 3)))
 
-                outing.watchers.append(carry)
-                score = outing.go()
+                sim.watchers.append(carry)
+                score = sim.go()
             ending = score.report.ending
             outcomes["recovered" if score.success else "false arrival" if ending.success else ending.value] += 1
     say("carried to another room:", dict(outcomes))
@@ -150,7 +150,7 @@ def on_model(world, policy, trials):
     truth, rng, total = informed_routes(world), np.random.default_rng(0), 0.0
     for errand, shut, _ in trials:
         room = world.plan.room_at(*errand.start.point)
-        total += run_episode(policy.agent(errand, 1.0, rng), Model(truth, room, shut)).seconds
+        total += run_episode(policy.agent(errand, 1.0, rng), ModelExecutor(truth, room, shut)).seconds
     return total
 
 
@@ -171,14 +171,17 @@ class OneStep:
         graph = self.truth.graph
         for _ in range(trips - self.trips):
             place, goal = self.rng.choice(len(self.learners), 2, replace=False).tolist()
-            learner, model = (self.learners[goal], Model(self.truth, place, draw_shut_doors(self.world, self.rng)))
+            learner, model = (
+                self.learners[goal],
+                ModelExecutor(self.truth, place, draw_shut_doors(self.world, self.rng)),
+            )
             for _ in range(100):
                 if graph.places["room"][place] == goal or best_move(graph, self.planned[goal], place) is None:
                     break
                 choice = learner.act(place)
                 move = int(graph.first_move[place] + choice)
                 outcome = model.execute(graph.action(move, self.world.plan, set()))
-                after = int(graph.moves["target" if outcome.stop == Stop.DONE else "shut"][move])
+                after = int(graph.moves["target" if outcome.stop == ActionStatus.DONE else "shut"][move])
                 learner.learn(place, choice, -outcome.seconds, float(outcome.room != goal), after)
                 place = after
             learner.end_episode()

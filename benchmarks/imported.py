@@ -10,14 +10,14 @@ import numpy as np
 from common import arguments, say
 
 import robot_ql
-from robot_ql.backends.bullet.robot import SimulatedRobot
-from robot_ql.backends.bullet.simulator import Simulator
 from robot_ql.geometry import wrap
 from robot_ql.localization.hint import Hint
 from robot_ql.mapping.importer import import_map
 from robot_ql.mapping.source import MapSource
-from robot_ql.runtime.finding import find_itself
-from robot_ql.runtime.pilot import CutShortError, Pilot
+from robot_ql.navigation.behaviors.localize import find_itself
+from robot_ql.navigation.control_loop import ControlLoop, CutShortError
+from robot_ql.simulation.robot import SimulatedRobot
+from robot_ql.simulation.simulator import Simulator
 
 OPTIONS = arguments(__doc__, ["trips", "starts"], folder="maps")
 HOMES = ("aws_small_house", "linorobot", "neato", "seismic_bot")
@@ -55,10 +55,10 @@ def starts(worlds):
         points = plan.grid.points(window, floor)
         start = robot_ql.Pose(*points[rng.integers(len(points))].tolist(), rng.uniform(-math.pi, math.pi))
         with Simulator(world, start, rng) as simulator:
-            pilot, found = Pilot(plan, SimulatedRobot(simulator), Hint().first_guess(plan)), None
+            loop, found = ControlLoop(plan, SimulatedRobot(simulator), Hint().first_guess(plan)), None
             with suppress(CutShortError):
-                find_itself(pilot, Hint())
-                found = pilot.pose
+                find_itself(loop, Hint())
+                found = loop.pose
             true = simulator.pose
         right = found and math.dist(found.point, true.point) < 0.2 and abs(wrap(found.heading - true.heading)) < 0.2
         outcomes["right" if right else "wrong" if found else "refused"] += 1

@@ -21,14 +21,14 @@ from common import say
 import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.emulator.board import STAND_INS
-from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.serial_robot import SerialRobot
-from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.experiments.evaluation import draw_trials
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import deploy
 from robot_ql.hardware.emulation import Emulation
-from robot_ql.runtime.evaluation import draw_trials
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.simulation.body import Build
 
 BOARD, LIDARS = "ros-arduino-bridge", ("ld06", "rplidar-a1")
 BYTE_LOSS = 0.001

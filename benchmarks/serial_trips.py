@@ -20,17 +20,17 @@ import numpy as np
 
 import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring, SlowHost
-from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
-from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.experiments.evaluation import draw_trials
+from robot_ql.experiments.sim_trial import Trial, simulate
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import Deployment, deploy
 from robot_ql.hardware.emulation import Emulation
-from robot_ql.runtime.evaluation import draw_trials
-from robot_ql.runtime.table import Recipe, Table
-from robot_ql.runtime.trips import Trial, simulate
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.simulation.body import Build
+from robot_ql.tables.table import Recipe, Table
 
 # A few seconds from wrapping: the clock forwards, and the counts forwards through zero.
 NEAR_WRAP = Hardware(start_micros=2**32 - 6_000_000, start_counts=2**32 - 2000)

@@ -16,9 +16,9 @@ from common import say
 
 import robot_ql
 import robot_ql.envs
-from robot_ql.backends.bullet.robot import SimulatedRobot
-from robot_ql.runtime.evaluation import draw_trials
-from robot_ql.runtime.trips import Outing
+from robot_ql.experiments.evaluation import draw_trials
+from robot_ql.experiments.sim_trial import SimulatedRun
+from robot_ql.simulation.robot import SimulatedRobot
 
 PARTS = ["simulation", "waiting", "environments", "size", "ticks", "memory", "jobs"]
 
@@ -119,8 +119,8 @@ def ticks(options):
         SimulatedRobot.step = timed
         for trial in draw_trials(table, table.world, 4 if name == "collect" else 60, 0):
             read_at = None
-            with Outing(table.world, table.policy(), trial) as outing:
-                outing.go()
+            with SimulatedRun(table.world, table.policy(), trial) as sim:
+                sim.go()
         SimulatedRobot.step = step
         milliseconds, moving = np.array(thinking).T * [[1000], [1]]
         say(

@@ -15,9 +15,9 @@ from stair_worlds import KINDS, generate
 
 import robot_ql
 from robot_ql import Pose
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
+from robot_ql.experiments.workers import Workers
 from robot_ql.localization.hint import Hint
-from robot_ql.runtime.trips import Outing, Trial
-from robot_ql.runtime.workers import Workers
 
 SENSORS = {"sonars": "default", "lidar": "lidar"}
 TRIPS_IN_A_WORLD = 12
@@ -62,14 +62,14 @@ def in_the_open(plan, start):
 def drive(table, start, goal, hint, seed):
     """The score; whether the robot set off; and for each tick with a pose, its error over its stated spread."""
     errand, ratios = table.errand(start, goal), []
-    with Outing(table.world, table.policy(), Trial(errand, frozenset(), seed), hint=hint) as outing:
-        simulator = outing.simulator
-        outing.watchers.append(
+    with SimulatedRun(table.world, table.policy(), Trial(errand, frozenset(), seed), hint=hint) as sim:
+        simulator = sim.simulator
+        sim.watchers.append(
             lambda tick: (
                 tick.placed and ratios.append(math.dist(tick.estimate.point, simulator.pose.point) / tick.spread)
             )
         )
-        return outing.go(), math.dist(simulator.pose.point, errand.start.point) > 0.1, np.array(ratios)
+        return sim.go(), math.dist(simulator.pose.point, errand.start.point) > 0.1, np.array(ratios)
 
 
 def run_world(seed, job):

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from robot_ql.backends.connection import LidarPort as LidarPort
     from robot_ql.errors import InputError as InputError
     from robot_ql.errors import RobotQLError as RobotQLError
-    from robot_ql.floorplan.robot_file import load_robot as load_robot
+    from robot_ql.experiments.evaluation import evaluate as evaluate
+    from robot_ql.experiments.rollout import run as run
+    from robot_ql.experiments.training import TrainingInterrupted as TrainingInterrupted
+    from robot_ql.experiments.training import resume as resume
+    from robot_ql.experiments.training import train as train
     from robot_ql.floorplan.world import World as World
     from robot_ql.floorplan.world import load_world as load_world
     from robot_ql.geometry import Pose as Pose
@@ -19,16 +23,12 @@ if TYPE_CHECKING:
     from robot_ql.hardware.checkup import check_robot as check_robot
     from robot_ql.hardware.deployment import deploy as deploy
     from robot_ql.hardware.emulation import Emulation as Emulation
-    from robot_ql.runtime.evaluation import evaluate as evaluate
-    from robot_ql.runtime.findings import findings as findings
-    from robot_ql.runtime.rollout import run as run
-    from robot_ql.runtime.table import Recipe as Recipe
-    from robot_ql.runtime.table import Table as Table
-    from robot_ql.runtime.table_file import load_table as load_table
-    from robot_ql.runtime.table_store import save_table as save_table
-    from robot_ql.runtime.training import TrainingInterrupted as TrainingInterrupted
-    from robot_ql.runtime.training import resume as resume
-    from robot_ql.runtime.training import train as train
+    from robot_ql.robot.spec import load_robot as load_robot
+    from robot_ql.tables.file import load_table as load_table
+    from robot_ql.tables.store import save_table as save_table
+    from robot_ql.tables.summary import findings as findings
+    from robot_ql.tables.table import Recipe as Recipe
+    from robot_ql.tables.table import Table as Table
     from robot_ql.views.evaluation import save_evaluation_picture as save_evaluation_picture
     from robot_ql.views.rollout import save_gif as save_gif
     from robot_ql.views.rollout import save_rollout_picture as save_rollout_picture
@@ -38,20 +38,20 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "backends.connection": ("Connection", "LidarPort"),
     "errors": ("InputError", "RobotQLError"),
-    "floorplan.robot_file": ("load_robot",),
+    "robot.spec": ("load_robot",),
     "floorplan.world": ("World", "load_world"),
     "geometry": ("Pose",),
     "hardware.calibration": ("calibrate",),
     "hardware.checkup": ("check_robot",),
     "hardware.deployment": ("deploy",),
     "hardware.emulation": ("Emulation",),
-    "runtime.evaluation": ("evaluate",),
-    "runtime.findings": ("findings",),
-    "runtime.rollout": ("run",),
-    "runtime.table": ("Recipe", "Table"),
-    "runtime.table_file": ("load_table",),
-    "runtime.table_store": ("save_table",),
-    "runtime.training": ("TrainingInterrupted", "resume", "train"),
+    "experiments.evaluation": ("evaluate",),
+    "tables.summary": ("findings",),
+    "experiments.rollout": ("run",),
+    "tables.table": ("Recipe", "Table"),
+    "tables.file": ("load_table",),
+    "tables.store": ("save_table",),
+    "experiments.training": ("TrainingInterrupted", "resume", "train"),
     "views.evaluation": ("save_evaluation_picture",),
     "views.rollout": ("save_gif", "save_rollout_picture"),
     "views.table": ("save_table_picture", "save_world_picture"),

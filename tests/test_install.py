@@ -11,7 +11,7 @@ from firmware_bridge.toolchain.cache import cached_build
 
 KERNELS = """
 from robot_ql.compiled import inlined
-from robot_ql.learning.linking import linked
+from robot_ql.learning._kernels.jit import linked
 
 @inlined
 def half(): return 21

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from firmware_bridge.host import THIS_COMPUTER, Host
 from firmware_bridge.lidars.scanner import NO_POINTS, Points
+from firmware_bridge.protocol import TICK_SECONDS as TICK_SECONDS
 
-TICK_SECONDS = 0.1
 STALE_SECONDS = 0.3
 """A command that comes so long after the last sample is out of date, if the wheels were turning then."""
 Sense = Literal["sonars", "bumper", "battery", "dock", "pickups"]

@@ -20,7 +20,7 @@ _INSTALL_ADVICE = (
 
 
 @dataclass(frozen=True)
-class Model:
+class BoardModel:
     fqbn: str
     upload_baud_rate: int
     flash_bytes: int
@@ -28,15 +28,15 @@ class Model:
 
 
 MODELS = {
-    "uno": Model("arduino:avr:uno", 115200, 32256),
-    "nano": Model("arduino:avr:nano:cpu=atmega328", 115200, 30720),
-    "nano-old": Model("arduino:avr:nano:cpu=atmega328old", 57600, 30720),
+    "uno": BoardModel("arduino:avr:uno", 115200, 32256),
+    "nano": BoardModel("arduino:avr:nano:cpu=atmega328", 115200, 30720),
+    "nano-old": BoardModel("arduino:avr:nano:cpu=atmega328old", 57600, 30720),
 }
 
 
 @dataclass(frozen=True)
-class Firmware:
-    model: Model
+class FirmwareImage:
+    model: BoardModel
     elf: Path
     hex: Path
     flash_bytes: int
@@ -44,7 +44,7 @@ class Firmware:
     """Of variables; the stack is not counted."""
 
 
-def build_firmware(sources: Sources | None = None, board: str = "uno") -> Firmware:
+def build_firmware(sources: Sources | None = None, board: str = "uno") -> FirmwareImage:
     if board not in MODELS:
         raise BadInputError(f"There is no board '{board}'. Choose from: {', '.join(MODELS)}.")
     model, sketch = MODELS[board], sources or firmware_sources()
@@ -63,10 +63,10 @@ def build_firmware(sources: Sources | None = None, board: str = "uno") -> Firmwa
 
     folder = cached_build(board, [sketch, command], build)
     elf = folder / "firmware.ino.elf"
-    return Firmware(model, elf, folder / "firmware.ino.hex", *_memory_used(elf.read_bytes()))
+    return FirmwareImage(model, elf, folder / "firmware.ino.hex", *_memory_used(elf.read_bytes()))
 
 
-def flash_firmware(firmware: Firmware, port: str) -> None:
+def flash_firmware(firmware: FirmwareImage, port: str) -> None:
     from firmware_bridge.link import Link
 
     if "://" in port:
@@ -81,7 +81,7 @@ def flash_firmware(firmware: Firmware, port: str) -> None:
         )
 
 
-def _compile_command(model: Model) -> list[str]:
+def _compile_command(model: BoardModel) -> list[str]:
     """All but the build folder and the sketch."""
     if shutil.which("arduino-builder") and shutil.which("avr-gcc") and (_DEBIAN_HARDWARE / "arduino").is_dir():
         return [
@@ -96,7 +96,7 @@ def _compile_command(model: Model) -> list[str]:
     raise ToolMissingError(f"The Arduino tools are not installed. {_INSTALL_ADVICE}")
 
 
-def _upload_command(firmware: Firmware, port: str) -> list[str]:
+def _upload_command(firmware: FirmwareImage, port: str) -> list[str]:
     model, image = firmware.model, str(firmware.hex)
     if shutil.which("avrdude"):
         chip = ("-p", "atmega328p", "-c", "arduino", "-b", str(model.upload_baud_rate))

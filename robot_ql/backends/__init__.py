@@ -1,1 +1,1 @@
-"""Things that satisfy the Robot seam."""
+"""Robots on a serial port, behind the Robot interface."""

@@ -3,7 +3,7 @@
 import math
 
 from firmware_bridge.drivers import Sample
-from robot_ql.floorplan.robot_file import RobotSpec
+from robot_ql.robot.spec import RobotSpec
 
 _AHEAD_DEG = 30
 _CREEP_SPEED = 0.1

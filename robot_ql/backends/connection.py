@@ -11,8 +11,8 @@ from firmware_bridge.drivers.with_lidar import WithLidar
 from firmware_bridge.host import THIS_COMPUTER, Host
 from firmware_bridge.lidars import open_lidar
 from robot_ql.errors import InputError, suggest
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.floorplan.sensors import Lidar, Sonars, lidar_named
+from robot_ql.robot.sensors import Lidar, Sonars, lidar_named
+from robot_ql.robot.spec import RobotSpec
 
 OWN_DRIVER = "robot-ql"
 LONGEST_ROLL = 0.3

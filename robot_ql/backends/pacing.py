@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from robot_ql.robot import TICK_SECONDS
+from robot_ql.robot.interface import TICK_SECONDS
 
 _TICKS_AVERAGED = 8
 _ON_TIME_SECONDS = 1.1 * TICK_SECONDS

@@ -12,10 +12,10 @@ from firmware_bridge.sonar_watch import LONGEST_HOLD_SECONDS
 from robot_ql.arrays import Floats
 from robot_ql.backends.blind_spot import BlindSpot
 from robot_ql.backends.connection import Connection
-from robot_ql.backends.lidar_view import STARTING_TICKS, LidarView, blind_advice
+from robot_ql.backends.lidar_filter import STARTING_TICKS, LidarFilter, blind_advice
 from robot_ql.backends.pacing import Pacer
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.robot import TICK_SECONDS, Reading
+from robot_ql.robot.interface import TICK_SECONDS, Reading
+from robot_ql.robot.spec import RobotSpec
 
 _PINGS_TO_FIND_A_DEAD_SENSOR = 4
 _LOOKS_AHEAD_DEG = 75
@@ -78,7 +78,7 @@ class SerialRobot:
     def __init__(self, connection: Connection, robot: RobotSpec, warn: Callable[[str], None] = lambda _: None) -> None:
         robot = connection.fitted(robot)
         self._robot, self._warn, self._lidar = robot, warn, connection.lidar
-        self._view = LidarView(robot) if robot.lidar else None
+        self._view = LidarFilter(robot) if robot.lidar else None
         self._pacer, self._blind_spot = Pacer(), BlindSpot(robot)
         self._stale_ticks = self._pauses = 0
         self._longest_step = _LONGEST_STEP_SECONDS + (connection.timeout(robot) or 0.0)

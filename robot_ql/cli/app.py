@@ -37,7 +37,7 @@ RobotName = Annotated[
 
 def check_outputs(*paths: Path | None) -> None:
     """Refuse, before any work is done, to write a picture or a trace where it cannot go or would do harm."""
-    from robot_ql.runtime.table_file import check_replaceable
+    from robot_ql.tables.file import check_replaceable
 
     for path in filter(None, paths):
         check_replaceable(path, by_table=False)

@@ -13,7 +13,7 @@ from robot_ql.errors import InputError
 if TYPE_CHECKING:
     from firmware_bridge.host import Host
     from robot_ql.backends.connection import Connection
-    from robot_ql.floorplan.robot_file import RobotSpec
+    from robot_ql.robot.spec import RobotSpec
 
 LIDAR_MODELS = "ld06, ld19, or rplidar-a1, -a2m7, -a2m8, -a2m12 or -c1"
 Port = Annotated[str, typer.Option("--port", metavar="PORT", help="Such as /dev/ttyACM0 or COM3, or a pyserial URL.")]
@@ -38,7 +38,7 @@ def connection_to(port: str, driver: str, lidar: str | None) -> "Connection":
 
 
 def optional_robot(name: str | None) -> "RobotSpec | None":
-    from robot_ql.floorplan.robot_file import load_robot
+    from robot_ql.robot.spec import load_robot
 
     return load_robot(name) if name else None
 

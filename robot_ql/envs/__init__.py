@@ -8,7 +8,7 @@ from pathlib import Path
 
 import gymnasium
 
-from robot_ql.floorplan.shipped import locate, shipped
+from robot_ql.shipped import locate, shipped
 
 _ENTRY_POINT, _MOST_STEPS = "robot_ql.envs.rooms:RoomsEnv", 200
 

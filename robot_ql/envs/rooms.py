@@ -8,15 +8,15 @@ import numpy as np
 from gymnasium import spaces
 
 from robot_ql.errors import InputError
-from robot_ql.floorplan.conditions import draw_shut_doors
+from robot_ql.experiments.oracle import bare_routes, informed_routes
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
 from robot_ql.floorplan.world import World, as_world
-from robot_ql.runtime.baselines import bare_routes, informed_routes
-from robot_ql.runtime.navigator import Navigator
-from robot_ql.runtime.trips import Outing, Trial
-from robot_ql.tasks.actions import Action, Executor, Stay
-from robot_ql.tasks.model import Model
+from robot_ql.navigation.actions import Action, Executor, Stay
+from robot_ql.navigation.navigator import Navigator
+from robot_ql.routing.model_executor import ModelExecutor
+from robot_ql.routing.trip_state import TripState
+from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.tasks.policies import Errand, GoPolicy
-from robot_ql.tasks.whereabouts import Whereabouts
 
 
 class RoomsEnv(gymnasium.Env[Any, Any]):
@@ -53,7 +53,7 @@ class RoomsEnv(gymnasium.Env[Any, Any]):
             if self._vector
             else spaces.Discrete(len(graph.places) * len(self._goals))
         )
-        self._outing: Outing | None = None
+        self._sim: SimulatedRun | None = None
         self._sketch: Any = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -72,12 +72,12 @@ class RoomsEnv(gymnasium.Env[Any, Any]):
         if room not in origins:
             raise InputError("start: give a room that is not the goal, and from which doors lead to it.")
         start, self._shut = plan.start_spot(room), draw_shut_doors(self.world, rng)
-        self._here = Whereabouts(self._routes, start.point)
-        self._executor: Executor = Model(self._routes, room, self._shut)
+        self._here = TripState(self._routes, start.point)
+        self._executor: Executor = ModelExecutor(self._routes, room, self._shut)
         if self._physics:
             trial = Trial(Errand(start, self._goal), self._shut, (int(rng.integers(2**63)),))
-            self._outing = Outing(self.world, GoPolicy(self._routes), trial)
-            self._executor = Navigator(self._outing.pilot)
+            self._sim = SimulatedRun(self.world, GoPolicy(self._routes), trial)
+            self._executor = Navigator(self._sim.loop)
         return self._observe(), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -104,13 +104,13 @@ class RoomsEnv(gymnasium.Env[Any, Any]):
             from robot_ql.views.sketch import Sketch
 
             self._sketch = Sketch(self.world)
-        position = self._outing.simulator.pose.point if self._outing else self._here.position
+        position = self._sim.simulator.pose.point if self._sim else self._here.position
         return self._sketch.draw(position, self._goal, self._shut)
 
     def close(self) -> None:
-        if self._outing:
-            self._outing.simulator.close()
-            self._outing = None
+        if self._sim:
+            self._sim.simulator.close()
+            self._sim = None
 
     def _observe(self) -> Any:
         here, rooms = self._here, len(self._plan.rooms)

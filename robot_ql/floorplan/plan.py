@@ -13,9 +13,9 @@ from robot_ql.documents import IN_METRES
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.doors import Door, place_doors
 from robot_ql.floorplan.grid import RESOLUTION, Grid, Window, signed_distance
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.floorplan.world_file import Layout, Shape
 from robot_ql.geometry import Point, Pose
+from robot_ql.robot.spec import RobotSpec
 
 NO_ROOM = -1
 CHARGER = "charger"

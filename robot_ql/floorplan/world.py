@@ -12,11 +12,11 @@ import shapely
 from robot_ql.documents import read_yaml, validate
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.plan import Plan
-from robot_ql.floorplan.robot_file import RobotSpec, load_robot
-from robot_ql.floorplan.shipped import locate
 from robot_ql.floorplan.units import check_units
 from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
 from robot_ql.inputs import Source, note_inputs, set_aside
+from robot_ql.robot.spec import RobotSpec, load_robot
+from robot_ql.shipped import locate
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,26 +12,26 @@ from firmware_bridge.errors import BadInputError, BridgeError, WheelFaultError
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.errors import InputError
+from robot_ql.experiments.rollout import FINDING_ITSELF, RECHARGING, Remark
+from robot_ql.experiments.sim_trial import EpisodeReport, drive
 from robot_ql.files import check_writable
 from robot_ql.floorplan.plan import CHARGER
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
-from robot_ql.hardware.fitness import check_fit_to_collect, check_sensors
-from robot_ql.hardware.interrupts import interruptible, uninterrupted
 from robot_ql.hardware.live_trace import live_trace
 from robot_ql.hardware.logbook import Logbook, at_tables_speed
-from robot_ql.hardware.rehearsal import rehearse
+from robot_ql.hardware.requirements import check_fit_to_collect, check_sensors
 from robot_ql.localization.hint import Hint
-from robot_ql.runtime.charging import recharge
-from robot_ql.runtime.episode import describe
-from robot_ql.runtime.pilot import Pilot, Tick
-from robot_ql.runtime.rollout import FINDING_ITSELF, RECHARGING, Remark
-from robot_ql.runtime.table import Table
-from robot_ql.runtime.table_file import check_replaceable, load_table
-from robot_ql.runtime.trace import trace_line
-from robot_ql.runtime.trips import Report, drive
-from robot_ql.tasks.actions import Decision, Ending
+from robot_ql.navigation.actions import Decision, Ending
+from robot_ql.navigation.behaviors.recharge import recharge
+from robot_ql.navigation.control_loop import ControlLoop, Tick
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.signals import interruptible, uninterrupted
+from robot_ql.supervisor.episode import describe
+from robot_ql.supervisor.trace import trace_line
+from robot_ql.supervisor.warmup import warm_up
+from robot_ql.tables.file import check_replaceable, load_table
+from robot_ql.tables.table import Table
 from robot_ql.tasks.policies import Policy
 
 INTERRUPTED = "interrupted"
@@ -68,7 +68,7 @@ class Deployment:
     fault: str | None = None
     """What failed, and what to do about it."""
     seconds: float = 0.0
-    reports: list[Report] = field(default_factory=list)
+    reports: list[EpisodeReport] = field(default_factory=list)
     """One for each trip or mission that came to its own end."""
     remarks: list[Remark] = field(default_factory=list)
     learned: int = 0
@@ -149,34 +149,34 @@ class _Drive:
 
     def run(self, missions: int, seed: int, trace: Path | None) -> Deployment:
         result, observer, connection = self._result, self._observer, self._connection
-        pilot = None
+        loop = None
         try:
             with interruptible(), ExitStack() as stack:
                 observer.stage("compiling, which is slow only the first time")
-                rehearse(self._policy, self._errand, self._plan)
+                warm_up(self._policy, self._errand, self._plan)
                 observer.stage(f"connecting to {connection.port}")
                 robot = stack.enter_context(closing(SerialRobot(connection, self._plan.robot, observer.warn)))
                 observer.stage(FINDING_ITSELF)
                 rng = np.random.default_rng(seed)
                 watchers: list[Callable[[Tick], None]] = []
-                pilot = Pilot(self._plan, robot, self._guess, watchers)
+                loop = ControlLoop(self._plan, robot, self._guess, watchers)
                 if result.collects:
-                    check_fit_to_collect(pilot.reading, connection.port)
+                    check_fit_to_collect(loop.reading, connection.port)
                 if trace:
                     write = stack.enter_context(live_trace(trace))
                     watchers.append(lambda tick: write(trace_line(tick, self._plan)))
                 watchers.append(self._watch)
                 for number in range(missions):
-                    if (number and not result.success) or (result.collects and not self._recharge(pilot)):
+                    if (number and not result.success) or (result.collects and not self._recharge(loop)):
                         break
-                    self._make_trip(pilot, robot, rng)
+                    self._make_trip(loop, robot, rng)
         except KeyboardInterrupt:
             result.outcome = INTERRUPTED
         except BadInputError:
             raise
         except BridgeError as error:
             stalled = isinstance(error, WheelFaultError) and error.reason == "stall"
-            flat = stalled and pilot is not None and pilot.gauge.flat
+            flat = stalled and loop is not None and loop.gauge.flat
             result.outcome = (Ending.STRANDED if flat else Ending.FAULT).value
             result.fault = None if flat else str(error)
         return result
@@ -189,21 +189,21 @@ class _Drive:
             robot = robot.model_copy(update=speeds)
         return table.with_robot(robot).policy(explain=True)
 
-    def _make_trip(self, pilot: Pilot, robot: SerialRobot, rng: np.random.Generator) -> None:
+    def _make_trip(self, loop: ControlLoop, robot: SerialRobot, rng: np.random.Generator) -> None:
         result, rooms = self._result, self._plan.rooms
         hint, self._hint = self._hint, None
-        earlier, seconds, began = [] if hint else result.rooms[:-1], result.seconds, pilot.time + robot.paused_seconds
+        earlier, seconds, began = [] if hint else result.rooms[:-1], result.seconds, loop.time + robot.paused_seconds
 
         def announce(decision: Decision) -> None:
             action = describe(decision.action, self._plan)
-            result.remarks.append(Remark(pilot.time, rooms[pilot.room], action, decision.reason))
+            result.remarks.append(Remark(loop.time, rooms[loop.room], action, decision.reason))
             self._observer.remark(result.remarks[-1])
 
         try:
-            report = drive(self._policy, self._errand, pilot, rng, announce, real=True, hint=hint)
+            report = drive(self._policy, self._errand, loop, rng, announce, real=True, hint=hint)
         finally:
-            result.rooms = earlier + [rooms[room] for room in pilot.rooms_so_far()] or result.rooms
-            result.seconds = seconds + pilot.time + robot.paused_seconds - began
+            result.rooms = earlier + [rooms[room] for room in loop.rooms_so_far()] or result.rooms
+            result.seconds = seconds + loop.time + robot.paused_seconds - began
         result.rooms = earlier + [rooms[room] for room in report.rooms]
         result.reports.append(report)
         result.outcome = report.ending.value
@@ -217,13 +217,13 @@ class _Drive:
                 result.learned, result.saved_to = result.learned + 1, self._logbook.path
             self._policy = self._policy_of(table)
 
-    def _recharge(self, pilot: Pilot) -> bool:
+    def _recharge(self, loop: ControlLoop) -> bool:
         self._observer.stage(RECHARGING)
-        charged = recharge(pilot)
+        charged = recharge(loop)
         if not charged:
             self._result.outcome = Ending.FAULT.value
             self._result.fault = (
-                f"The battery did not charge beyond {pilot.reading.volts:.1f} V, so the mission was not started. "
+                f"The battery did not charge beyond {loop.reading.volts:.1f} V, so the mission was not started. "
                 "Check the charger, the dock's contacts, and full_volts in the robot file."
             )
         return charged

@@ -23,17 +23,17 @@ from firmware_bridge.emulator import (
 from firmware_bridge.emulator.board import STAND_INS
 from firmware_bridge.host import THIS_COMPUTER
 from firmware_bridge.toolchain.sources import Sources, firmware_sources
-from robot_ql.backends.bullet.body import Build
-from robot_ql.backends.bullet.simulator import Simulator
 from robot_ql.backends.connection import Connection, LidarPort, with_lidar
 from robot_ql.errors import InputError
-from robot_ql.floorplan.conditions import draw_shut_doors
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.floorplan.world import World, as_world
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.hardware.live_trace import live_trace
-from robot_ql.robot import TICK_SECONDS
+from robot_ql.robot.interface import TICK_SECONDS
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.simulation.body import Build
+from robot_ql.simulation.conditions import draw_shut_doors
+from robot_ql.simulation.simulator import Simulator
 
 _STEP_SECONDS = 0.025
 _SHORTEST_MISSION_SECONDS = 30

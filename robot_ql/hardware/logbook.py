@@ -6,18 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from robot_ql.errors import InputError
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.runtime.table import Table
-from robot_ql.runtime.table_store import add_trip, save_beside, with_history
-from robot_ql.tasks.knowledge import Record
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.routing.experience import EpisodeRecord
+from robot_ql.tables.store import add_trip, save_beside, with_history
+from robot_ql.tables.table import Table
 
 
-def at_tables_speed(record: Record, table: Table, driven: RobotSpec) -> Record:
+def at_tables_speed(record: EpisodeRecord, table: Table, driven: RobotSpec) -> EpisodeRecord:
     """A trip as the table's own robot would have timed it. A slower robot would make every floor look slow."""
     own, theirs = (table.graph.plan_seconds(robot) for robot in (table.world.plan.robot, driven))
     shares = np.divide(own, theirs, out=np.ones_like(own), where=theirs > 0).tolist()
-    legs = (leg._replace(seconds=leg.seconds * shares[leg.move]) for leg in record.legs)
-    return record._replace(legs=tuple(legs))
+    traversals = (
+        traversal._replace(seconds=traversal.seconds * shares[traversal.move]) for traversal in record.traversals
+    )
+    return record._replace(traversals=tuple(traversals))
 
 
 class Logbook:
@@ -26,7 +28,7 @@ class Logbook:
     def __init__(self, path: Path, table: Table, warn: Callable[[str], None]) -> None:
         self.path, self._table, self._warn = path, table, warn
 
-    def add(self, record: Record) -> Table:
+    def add(self, record: EpisodeRecord) -> Table:
         """If the file has gone, or become another table, the trip goes into a new file beside it."""
         try:
             self._table = add_trip(self._table, record, self.path)

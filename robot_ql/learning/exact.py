@@ -6,7 +6,7 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats
 from robot_ql.learning.problem import Problem
-from robot_ql.learning.replay import replay
+from robot_ql.learning.sweeps import expected_sweeps
 
 _LEAST_BUDGET = 500_000_000
 _SWEEPS_BUDGET = 5_000
@@ -37,7 +37,7 @@ def value_iteration(problem: Problem, *, q: Floats | None = None, max_updates: i
         values, updates = floor.q, floor.updates
     batch = 2 * outcomes
     while True:
-        updates += replay(problem, values, 0.0, max_sweeps=batch, max_updates=min(batch, budget - updates))
+        updates += expected_sweeps(problem, values, 0.0, max_sweeps=batch, max_updates=min(batch, budget - updates))
         errors = np.abs(bellman_errors(problem, values))
         rounding = _ROUNDING * np.diff(problem.first_outcome) * _target_sizes(problem, values) + _TINY
         converged = bool((errors <= rounding).all())

@@ -8,10 +8,11 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
-from robot_ql.learning.linking import linked
-from robot_ql.learning.memory import (
+from robot_ql.learning._kernels.dispatch import Method, method_of
+from robot_ql.learning._kernels.jit import linked
+from robot_ql.learning._kernels.learner_state import (
     NONE,
-    Memory,
+    LearnerState,
     Parameters,
     Transition,
     enlarged,
@@ -19,7 +20,6 @@ from robot_ql.learning.memory import (
     parameters_of,
     rate_after,
 )
-from robot_ql.learning.methods import Method, method_of
 from robot_ql.learning.model_free import act
 from robot_ql.learning.settings import Settings, check_range
 
@@ -124,13 +124,13 @@ class Learner:
 
 
 @linked
-def _act(memory: Memory, state: int, epsilon: float) -> int:
+def _act(memory: LearnerState, state: int, epsilon: float) -> int:
     return act(memory, state, epsilon)
 
 
 @cache
 def _learning_kernel(learn: Method) -> Method:
-    def learn_once(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+    def learn_once(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
         promised = learn(memory, parameters, step, epsilon)
         memory.tally[0]["steps"] += 1
         return promised

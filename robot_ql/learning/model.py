@@ -1,12 +1,12 @@
 """A model of the world, learned by counting outcomes. The last one alone is wrong for chance events."""
 
-from robot_ql.learning.draws import uniform
-from robot_ql.learning.linking import part
-from robot_ql.learning.memory import NONE, Memory, Transition
+from robot_ql.learning._kernels.jit import part
+from robot_ql.learning._kernels.learner_state import NONE, LearnerState, Transition
+from robot_ql.learning._kernels.rng import uniform
 
 
 @part
-def remember(memory: Memory, step: Transition, weight: float, forgetting: float) -> None:
+def remember(memory: LearnerState, step: Transition, weight: float, forgetting: float) -> None:
     """Count a step. One with a tiny weight is believed only until its action is really tried."""
     modelled, match = memory.modelled[step.action], NONE
     index = modelled["first_entry"]
@@ -25,7 +25,7 @@ def remember(memory: Memory, step: Transition, weight: float, forgetting: float)
 
 
 @part
-def recall(memory: Memory) -> Transition:
+def recall(memory: LearnerState) -> Transition:
     """A random action from the model, and one of its outcomes, drawn by their counts."""
     action = int(memory.tried[int(uniform(memory.stream) * memory.tally[0]["tried"])])
     modelled = memory.modelled[action]
@@ -38,7 +38,7 @@ def recall(memory: Memory) -> Transition:
 
 
 @part
-def _add_entry(memory: Memory, step: Transition) -> int:
+def _add_entry(memory: LearnerState, step: Transition) -> int:
     tally, modelled = memory.tally[0], memory.modelled[step.action]
     if modelled["first_entry"] == NONE:
         modelled["state"] = step.state

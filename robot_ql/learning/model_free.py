@@ -3,27 +3,27 @@
 Every method takes the same arguments and returns the action that it has promised to take next, or NONE.
 """
 
-from robot_ql.learning.draws import uniform
-from robot_ql.learning.linking import part, unsigned
-from robot_ql.learning.memory import NONE, Memory, Parameters, Transition, rate_after
-from robot_ql.learning.rules import best_value, choose, expected_sarsa_update, q_learning_update, td_update
+from robot_ql.learning._kernels.jit import part, unsigned
+from robot_ql.learning._kernels.learner_state import NONE, LearnerState, Parameters, Transition, rate_after
+from robot_ql.learning._kernels.rng import uniform
+from robot_ql.learning.update_rules import best_value, choose, expected_sarsa_update, q_learning_update, td_update
 
 _FAINTEST_TRACE = 1e-6
 
 
 @part
-def actions_of(memory: Memory, state: int) -> tuple[int, int]:
+def actions_of(memory: LearnerState, state: int) -> tuple[int, int]:
     return memory.first_action[unsigned(state)], memory.first_action[unsigned(state + 1)]
 
 
 @part
-def act(memory: Memory, state: int, epsilon: float) -> int:
+def act(memory: LearnerState, state: int, epsilon: float) -> int:
     first, last = actions_of(memory, state)
     return choose(memory.q, first, last, epsilon, uniform(memory.stream), uniform(memory.stream))
 
 
 @part
-def next_alpha(memory: Memory, parameters: Parameters, action: int) -> float:
+def next_alpha(memory: LearnerState, parameters: Parameters, action: int) -> float:
     """The step size for an update of this action, which it counts."""
     if parameters.alpha.fall == 0:
         return parameters.alpha.end
@@ -32,7 +32,7 @@ def next_alpha(memory: Memory, parameters: Parameters, action: int) -> float:
 
 
 @part
-def q_learning(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def q_learning(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     q, alpha = memory.q, next_alpha(memory, parameters, step.action)
     first, last = actions_of(memory, step.next_state)
     action = unsigned(step.action)
@@ -41,7 +41,7 @@ def q_learning(memory: Memory, parameters: Parameters, step: Transition, epsilon
 
 
 @part
-def sarsa(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def sarsa(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Bootstrap from the action that will really be taken next."""
     q, alpha = memory.q, next_alpha(memory, parameters, step.action)
     first, last = actions_of(memory, step.next_state)
@@ -52,7 +52,7 @@ def sarsa(memory: Memory, parameters: Parameters, step: Transition, epsilon: flo
 
 
 @part
-def expected_sarsa(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def expected_sarsa(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     q, alpha = memory.q, next_alpha(memory, parameters, step.action)
     first, last = actions_of(memory, step.next_state)
     value = q[step.action]
@@ -61,7 +61,7 @@ def expected_sarsa(memory: Memory, parameters: Parameters, step: Transition, eps
 
 
 @part
-def double_q(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def double_q(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """One estimate picks the next action and the other values it, so lucky noise is not taken for value."""
     side = int(2 * uniform(memory.stream))
     picker, judge = memory.halves[:, side], memory.halves[:, 1 - side]
@@ -74,7 +74,7 @@ def double_q(memory: Memory, parameters: Parameters, step: Transition, epsilon: 
 
 
 @part
-def q_lambda(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def q_lambda(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Watkins's Q(λ) with replacing traces: the error also reaches the greedy moves that led here."""
     q, tally, traces = memory.q, memory.tally[0], memory.traces
     first, last = actions_of(memory, step.state)

@@ -2,25 +2,25 @@
 
 import math
 
-from robot_ql.learning.linking import part
-from robot_ql.learning.memory import NONE, Memory, Parameters, Transition
+from robot_ql.learning._kernels.jit import part
+from robot_ql.learning._kernels.learner_state import NONE, LearnerState, Parameters, Transition
+from robot_ql.learning._kernels.priority_queue import pop, push
 from robot_ql.learning.model import recall, remember
 from robot_ql.learning.model_free import actions_of, q_learning
-from robot_ql.learning.priorities import pop, push
-from robot_ql.learning.rules import best_value, q_learning_update
+from robot_ql.learning.update_rules import best_value, q_learning_update
 
 _IMAGINED = 1e-30
 
 
 @part
-def dyna_q(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def dyna_q(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Q-learning on the real step, then on steps drawn from the model."""
     _dyna(memory, parameters, step, 0.0)
     return NONE
 
 
 @part
-def dyna_q_plus(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def dyna_q_plus(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Dyna-Q with a bonus for what is long untried. An action never tried is imagined to stay put, unpaid."""
     if memory.modelled[step.action]["first_entry"] == NONE:
         first, last = actions_of(memory, step.state)
@@ -32,7 +32,7 @@ def dyna_q_plus(memory: Memory, parameters: Parameters, step: Transition, epsilo
 
 
 @part
-def prioritized_sweeping(memory: Memory, parameters: Parameters, step: Transition, epsilon: float) -> int:
+def prioritized_sweeping(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Work backwards from whatever changed most. Its updates are expected ones, which need no α."""
     remember(memory, step, 1.0, parameters.forgetting)
     _back_up(memory, parameters, step.action)
@@ -45,7 +45,7 @@ def prioritized_sweeping(memory: Memory, parameters: Parameters, step: Transitio
 
 
 @part
-def _dyna(memory: Memory, parameters: Parameters, step: Transition, bonus: float) -> None:
+def _dyna(memory: LearnerState, parameters: Parameters, step: Transition, bonus: float) -> None:
     q_learning(memory, parameters, step, 0.0)
     remember(memory, step, 1.0, parameters.forgetting)
     for _ in range(parameters.planning_steps):
@@ -57,7 +57,7 @@ def _dyna(memory: Memory, parameters: Parameters, step: Transition, bonus: float
 
 
 @part
-def _back_up(memory: Memory, parameters: Parameters, action: int) -> None:
+def _back_up(memory: LearnerState, parameters: Parameters, action: int) -> None:
     """Give an action its expected value, and queue the actions that lead to its state if that has changed."""
     state = memory.modelled[action]["state"]
     first, last = actions_of(memory, state)
@@ -75,7 +75,7 @@ def _back_up(memory: Memory, parameters: Parameters, action: int) -> None:
 
 
 @part
-def _expected_target(memory: Memory, action: int) -> float:
+def _expected_target(memory: LearnerState, action: int) -> float:
     total, index = 0.0, memory.modelled[action]["first_entry"]
     while index != NONE:
         entry = memory.entries[index]

@@ -9,12 +9,11 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.errors import InputError
-from robot_ql.learning.draws import WORLD, new_stream, uniform
-from robot_ql.learning.exact import value_iteration
-from robot_ql.learning.linking import linked, part, unsigned
-from robot_ql.learning.memory import (
+from robot_ql.learning._kernels.dispatch import Method, method_of
+from robot_ql.learning._kernels.jit import linked, part, unsigned
+from robot_ql.learning._kernels.learner_state import (
     NONE,
-    Memory,
+    LearnerState,
     Parameters,
     Records,
     Transition,
@@ -22,7 +21,8 @@ from robot_ql.learning.memory import (
     parameters_of,
     rate_after,
 )
-from robot_ql.learning.methods import Method, method_of
+from robot_ql.learning._kernels.rng import WORLD, new_stream, uniform
+from robot_ql.learning.exact import value_iteration
 from robot_ql.learning.model_free import act, actions_of
 from robot_ql.learning.problem import Problem
 from robot_ql.learning.settings import Settings, check_range
@@ -122,7 +122,7 @@ def _training_kernel(learn: Method) -> Callable[..., int]:
     """A loop for each method, so that none pays for the others, in speed or in time to compile."""
 
     def run(
-        memory: Memory,
+        memory: LearnerState,
         parameters: Parameters,
         world: _World,
         episodes: Records,

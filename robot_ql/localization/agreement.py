@@ -3,8 +3,8 @@
 import numpy as np
 
 from robot_ql.arrays import Ints
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.localization.range_model import AGREES, FAINT, LONG, SHORT
+from robot_ql.localization.beam_model import AGREES, FAINT, LONG, SHORT
+from robot_ql.robot.spec import RobotSpec
 
 # What a beam that disagrees with the plan counts against the pose. Short ones are often just clutter.
 _DOUBTS = {AGREES: 0.0, SHORT: 0.55, FAINT: 0.55, LONG: 1.0}

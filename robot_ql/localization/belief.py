@@ -12,7 +12,7 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.compiled import inlined, kernel
-from robot_ql.localization.particles import HEADING, NOMINAL_WHEELS, WHEELS_SIGMA, X, Y
+from robot_ql.localization.particle_filter import HEADING, NOMINAL_WHEELS, WHEELS_SIGMA, X, Y
 
 RULED_OUT = 12.0
 """The log-odds against a hypothesis at which it is dropped."""

@@ -9,13 +9,13 @@ from robot_ql.arrays import Bools, Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.localization.agreement import Agreement
+from robot_ql.localization.beam_model import beam_model
 from robot_ql.localization.belief import Belief
 from robot_ql.localization.odometry import lidar_mount, place_beams, sonar_mounts
-from robot_ql.localization.particles import HEADING, X, Y, draw, predict, reweigh
-from robot_ql.localization.range_model import range_model
-from robot_ql.localization.slip import SlipDetector
+from robot_ql.localization.particle_filter import HEADING, X, Y, draw, predict, reweigh
+from robot_ql.localization.slip_detector import SlipDetector
 from robot_ql.localization.symmetry import turned
-from robot_ql.robot import Reading
+from robot_ql.robot.interface import Reading
 
 # How well a robot that knows its pose knows it.
 _KNOWN_SIGMAS = (0.08, 0.08, 0.1)
@@ -48,7 +48,7 @@ class Localizer:
         self._lidar_mount = lidar_mount(robot.lidar) if robot.lidar else None
         self._metres_per_count = math.tau * robot.wheel_radius / robot.counts_per_turn
         self._track = robot.track
-        self._ranges = range_model(plan)
+        self._ranges = beam_model(plan)
         self._last, self._shift = first, 0
         self.agreement = Agreement(robot)
         self.wheel_speeds = (0.0, 0.0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.compiled import kernel
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.floorplan.sensors import Lidar
+from robot_ql.robot.sensors import Lidar
+from robot_ql.robot.spec import RobotSpec
 
 
 def sonar_mounts(robot: RobotSpec, radius: float) -> Floats:

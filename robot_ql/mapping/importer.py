@@ -12,13 +12,13 @@ from robot_ql.documents import validate
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.plan import Plan
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.floorplan.ros_map import OccupancyMap
 from robot_ql.floorplan.world_file import WorldFile
 from robot_ql.inputs import Role, Source, announce_output, check_distinct, check_not_among
+from robot_ql.mapping.room_extraction import RoomExtraction, extract_rooms
 from robot_ql.mapping.source import MapSource
-from robot_ql.mapping.survey import Survey, survey
-from robot_ql.mapping.world_text import world_text
+from robot_ql.mapping.world_writer import world_text
+from robot_ql.robot.spec import RobotSpec
 
 _LONGEST_NAME = 80
 
@@ -28,7 +28,7 @@ class ImportedMap:
     """A world that has been checked, and is ready to be saved."""
 
     map: OccupancyMap
-    survey: Survey
+    survey: RoomExtraction
     plan: Plan
     files: Mapping[Path, bytes]
     """The world file, last, after any copy of its map."""
@@ -63,7 +63,7 @@ def import_map(
     for path, content in files.items():
         if path.is_file() and not force and path.read_bytes() != content:
             raise InputError(f"{path}: exists, and is another map. Name the world differently, or add --force.")
-    found = survey(map, robot, source.path)
+    found = extract_rooms(map, robot, source.path)
     text = world_text(found, world.stem[:_LONGEST_NAME], map_path, robot)
     origin = f"the world found in {source.path}"
     layout = validate(WorldFile, yaml.load(text, yaml.BaseLoader), origin).layout()

@@ -1,1 +1,1 @@
-"""From "go through that door" to wheel speeds."""
+"""Path planning and control: from a point to reach to wheel speeds."""

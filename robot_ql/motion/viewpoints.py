@@ -8,9 +8,9 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Point, Pose, bearing
-from robot_ql.localization.range_model import AGREES, LONG, Blur, range_model
-from robot_ql.localization.search import covariance
-from robot_ql.motion.path import Surroundings
+from robot_ql.localization.beam_model import AGREES, LONG, Blur, beam_model
+from robot_ql.localization.global_localization import covariance
+from robot_ql.motion.planner import Surroundings
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _DIRECTIONS = np.linspace(0, math.tau, 32, endpoint=False)
@@ -79,7 +79,7 @@ def _gives_fix(plan: Plan, point: Point) -> bool:
     pose = np.array([*point, 0.0])
     view = _view(plan, pose)
     view = view[view[:, 3] < _USEFUL_SHARE_OF_RANGE * (plan.robot.lidar or plan.robot.sonars).max_range]
-    return bool(np.linalg.eigvalsh(covariance(range_model(plan), pose, view, _ORIGIN)[:2, :2])[1] < _GOOD_FIX**2)
+    return bool(np.linalg.eigvalsh(covariance(beam_model(plan), pose, view, _ORIGIN)[:2, :2])[1] < _GOOD_FIX**2)
 
 
 def _candidates(around: Surroundings, tried: Sequence[Point]) -> list[tuple[Point, float]]:
@@ -96,12 +96,12 @@ def _view(plan: Plan, pose: Floats) -> Floats:
     """The beams of a look all round from a pose, placed as if the robot stood at the origin."""
     rim = 0.0 if plan.robot.lidar else plan.robot.radius
     beams: Floats = _FAN * (rim, rim, 1.0, 0.0)
-    beams[:, 3] = range_model(plan).expected(pose, beams, _ORIGIN)[:, 0]
+    beams[:, 3] = beam_model(plan).expected(pose, beams, _ORIGIN)[:, 0]
     return beams
 
 
 def _telling(plan: Plan, view: Floats, pose: Floats, blur: Blur) -> float:
     """How surely a view rules a pose out, from 0 to 1. A beam that clutter could explain counts half."""
-    counts = np.bincount(range_model(plan).verdicts(pose, view, _ORIGIN, blur), minlength=LONG + 1)
+    counts = np.bincount(beam_model(plan).verdicts(pose, view, _ORIGIN, blur), minlength=LONG + 1)
     share = float(len(view) - counts[AGREES] + counts[LONG]) / (2 * len(view))
     return min(share / _TELLING, 1.0) ** 2 if share >= _FAINTLY_TELLING else 0.0

@@ -1,1 +1,1 @@
-"""What the robot decides: states, legal actions, rewards and endings."""
+"""The Task interface, and the tasks that come with robot-ql."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.geometry import Pose
-from robot_ql.tasks.collect import Collector, Mission, Strategy
-from robot_ql.tasks.collect_table import CollectTable, learn_collect_table
-from robot_ql.tasks.go import Exploration, Traveller
-from robot_ql.tasks.harvest import Yields
-from robot_ql.tasks.routes import Routes
-from robot_ql.tasks.strategies import Greedy, Learned, Threshold
-from robot_ql.tasks.whereabouts import Whereabouts
+from robot_ql.routing.route_mdp import RouteMDP
+from robot_ql.routing.trip_state import TripState
+from robot_ql.tasks.collect.agent import CollectAgent, MissionState, Strategy
+from robot_ql.tasks.collect.baselines import Greedy, Learned, Threshold
+from robot_ql.tasks.collect.mdp import CollectTable, learn_collect_table
+from robot_ql.tasks.collect.room_model import Yields
+from robot_ql.tasks.go.agent import Exploration, GoAgent
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Errand:
 
 @dataclass(frozen=True, eq=False)
 class GoPolicy:
-    routes: Routes
+    routes: RouteMDP
     values: dict[int, Floats] = field(default_factory=dict)
     """By goal. Those of any other goal are replayed when it first comes up."""
     epsilon: float = 0.0
@@ -36,20 +36,20 @@ class GoPolicy:
     """Given only while learning: for each door, what a look at it is worth."""
     explain: bool = False
 
-    def agent(self, errand: Errand, charge: float, rng: np.random.Generator) -> Traveller:
+    def agent(self, errand: Errand, charge: float, rng: np.random.Generator) -> GoAgent:
         if errand.goal not in self.values:
             self.values[errand.goal] = self.routes.values(errand.goal)
-        here = Whereabouts(self.routes, errand.start.point)
+        here = TripState(self.routes, errand.start.point)
         exploration = None if self.bonus is None else Exploration(self.epsilon, rng, self.bonus, errand.first_move)
         values = self.values[errand.goal]
-        return Traveller(
+        return GoAgent(
             self.routes, values, errand.goal, here, dock=errand.dock, exploration=exploration, explain=self.explain
         )
 
 
 @dataclass(frozen=True, eq=False)
 class CollectPolicy:
-    routes: Routes
+    routes: RouteMDP
     yields: Yields
     strategy: Literal["learned", "greedy", "threshold"] = "learned"
     table: CollectTable | None = None
@@ -59,15 +59,15 @@ class CollectPolicy:
     """The threshold baseline's."""
     guarded: bool = True
 
-    def agent(self, errand: Errand, charge: float, rng: np.random.Generator) -> Collector:
-        mission = Mission(self.routes, self.yields, errand.start.point, charge)
+    def agent(self, errand: Errand, charge: float, rng: np.random.Generator) -> CollectAgent:
+        mission = MissionState(self.routes, self.yields, errand.start.point, charge)
         strategy: Strategy
         if self.strategy == "learned":
             table = self.table or learn_collect_table(self.routes, self.yields)
             strategy = Learned(table, self.epsilon, rng if self.epsilon else None)
         else:
             strategy = Greedy() if self.strategy == "greedy" else Threshold(self.level)
-        return Collector(mission, strategy, self.guarded)
+        return CollectAgent(mission, strategy, self.guarded)
 
 
 Policy = GoPolicy | CollectPolicy

@@ -10,8 +10,8 @@ from scipy.special import stdtrit
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
+from robot_ql.learning._kernels.dispatch import method_of
 from robot_ql.learning.algorithms import PLANNERS, algorithm_named
-from robot_ql.learning.methods import method_of
 from robot_ql.learning.problem import Problem
 from robot_ql.learning.settings import Settings, check_range
 from robot_ql.learning.trainer import train

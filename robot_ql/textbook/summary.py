@@ -8,7 +8,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.learning.exact import state_values
 from robot_ql.textbook.exercise import Exercise
-from robot_ql.textbook.routes import greedy_path, greedy_policy, normalized, steps_to
+from robot_ql.textbook.policies import greedy_path, greedy_policy, normalized, steps_to
 
 # Learning stops at 12 digits, so these are all right and 500 reads as 500.
 _DIGITS = 10

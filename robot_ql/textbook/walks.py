@@ -7,8 +7,8 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError, suggest
-from robot_ql.learning.rules import best_value, q_learning_update
 from robot_ql.learning.settings import check_range
+from robot_ql.learning.update_rules import best_value, q_learning_update
 from robot_ql.textbook.exercise import Exercise
 
 

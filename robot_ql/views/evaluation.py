@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from robot_ql.runtime.evaluation import Evaluation
-from robot_ql.runtime.figures import interval
+from robot_ql.experiments.evaluation import Evaluation
+from robot_ql.experiments.metrics import interval
 from robot_ql.views.plan import BLUE, GREEN, ORANGE, plain_text, save_png
 
 

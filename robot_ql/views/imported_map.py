@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from robot_ql.floorplan.plan import Plan
-from robot_ql.mapping.survey import LeftOut
+from robot_ql.mapping.room_extraction import LeftOut
 from robot_ql.views.plan import INK, RED, fill, plain_text, save_png
 
 _WALL = "#8a909a"

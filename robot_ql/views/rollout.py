@@ -12,11 +12,11 @@ from matplotlib.patches import Circle
 from PIL import Image
 
 from robot_ql.errors import InputError
+from robot_ql.experiments.rollout import RECHARGING, Rollout, caption
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Pose
-from robot_ql.robot import TICK_SECONDS
-from robot_ql.runtime.rollout import RECHARGING, Rollout, caption
+from robot_ql.robot.interface import TICK_SECONDS
 from robot_ql.views.plan import BLUE, GREEN, INK, RED, draw_plan, plain_text, plan_size, save_png
 
 _MOST_IMAGES, _FEWEST_TICKS_AN_IMAGE = 200, 4

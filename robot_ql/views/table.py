@@ -12,9 +12,9 @@ from matplotlib.path import Path as Outline
 
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.world import World
-from robot_ql.runtime.findings import findings
-from robot_ql.runtime.table import Table
-from robot_ql.tasks.routes import best_move
+from robot_ql.routing.route_mdp import best_move
+from robot_ql.tables.summary import findings
+from robot_ql.tables.table import Table
 from robot_ql.views.plan import BLUE, GREEN, INK, ORANGE, RED, draw_plan, plain_text, plan_size, save_png
 
 

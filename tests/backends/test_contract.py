@@ -13,13 +13,13 @@ import pytest
 
 from firmware_bridge.emulator.board import STAND_INS
 from robot_ql import Pose, load_world
-from robot_ql.backends.bullet.robot import SimulatedRobot
-from robot_ql.backends.bullet.simulator import Simulator
 from robot_ql.backends.connection import with_lidar
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.geometry import wrap
 from robot_ql.hardware.emulation import Emulation
-from robot_ql.robot import TICK_SECONDS
+from robot_ql.robot.interface import TICK_SECONDS
+from robot_ql.simulation.robot import SimulatedRobot
+from robot_ql.simulation.simulator import Simulator
 
 from ..firmware_bridge.conftest import require_board
 

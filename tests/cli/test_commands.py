@@ -51,7 +51,7 @@ def test_each_command_gives_its_json_keys(cli, tmp_path):
 def test_eval_prints_every_policys_false_claims_and_keep_out_entries(cli, six_rooms_table, monkeypatch):
     result = robot_ql.evaluate(robot_ql.load_table(six_rooms_table), trips=1, against=["planner"])
     result.policies["planner"] |= {"false_claims": 3, "keep_out_entries": 2}
-    monkeypatch.setattr("robot_ql.runtime.evaluation.evaluate", lambda *_, **__: result)
+    monkeypatch.setattr("robot_ql.experiments.evaluation.evaluate", lambda *_, **__: result)
     printed = cli("eval", six_rooms_table).out
     rows = [line.split()[:5] for line in printed.splitlines()]
     assert ["learned", "1", "0", "0", "0"] in rows
@@ -143,9 +143,9 @@ def test_bad_input_exits_with_2_and_changes_nothing(cli, six_rooms_table, write_
 
 
 def test_ctrl_c_saves_the_table_and_resume_goes_on(cli, tmp_path, monkeypatch):
-    from robot_ql.tasks.knowledge import Knowledge
+    from robot_ql.routing.experience import Experience
 
-    add, path = Knowledge.add, tmp_path / "table.npz"
+    add, path = Experience.add, tmp_path / "table.npz"
 
     def add_then_interrupt(knowledge, record):
         add(knowledge, record)
@@ -153,7 +153,7 @@ def test_ctrl_c_saves_the_table_and_resume_goes_on(cli, tmp_path, monkeypatch):
             os.kill(os.getpid(), signal.SIGINT)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Knowledge, "add", add_then_interrupt)
+        patch.setattr(Experience, "add", add_then_interrupt)
         assert cli("train", "four_rooms", "-o", path, "--trips", 500).status == 130
         first = path.read_bytes()
         assert "table-2.npz" in cli("train", "four_rooms", "-o", path, "--trips", 500, "--seed", 1).err

@@ -66,10 +66,10 @@ def refused(cli, project, monkeypatch):
 
     def run(command, message="An output never replaces an input"):
         for work in (
-            "robot_ql.backends.bullet.simulator.Simulator.__init__",
+            "robot_ql.simulation.simulator.Simulator.__init__",
             "robot_ql.backends.connection.Connection.open",
-            "robot_ql.mapping.importer.survey",
-            "robot_ql.runtime.training.learn",
+            "robot_ql.mapping.importer.extract_rooms",
+            "robot_ql.experiments.training.learn",
             "robot_ql.textbook.comparison.compare",
         ):
             monkeypatch.setattr(work, lambda *_, **__: pytest.fail("The work was begun."))

@@ -5,8 +5,8 @@ from gymnasium.utils.env_checker import check_env
 
 from robot_ql.envs import register_world
 from robot_ql.envs.learners import GymLearner
-from robot_ql.floorplan.shipped import shipped
 from robot_ql.learning.settings import Settings
+from robot_ql.shipped import shipped
 
 
 def door(env, name):

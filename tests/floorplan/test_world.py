@@ -7,8 +7,8 @@ import pytest
 import shapely
 
 from robot_ql import InputError, World, load_robot, load_world
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.floorplan.shipped import shipped
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.shipped import shipped
 
 TWO_ROOMS = "rooms:\n  a: {rect: [0, 0, 3, 3]}\n  b: {rect: [3, 0, 6, 3]}\n"
 DOOR = "doors: [{at: [3, 1.5], width: 0.8}]\n"

@@ -3,9 +3,9 @@
 import pytest
 
 import robot_ql
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.hardware.battery_check import judge_battery
+from robot_ql.hardware.checkup.battery_test import judge_battery
 from robot_ql.hardware.deployment import deploy
+from robot_ql.robot.spec import RobotSpec
 
 ROOMS = """
 rooms: {hall: [0, 0, 2, 2], kitchen: [2, 0, 6, 4]}

@@ -3,7 +3,7 @@ import io
 import pytest
 
 import robot_ql
-from robot_ql.backends.bullet.body import Build
+from robot_ql.simulation.body import Build
 
 
 @pytest.fixture(autouse=True)

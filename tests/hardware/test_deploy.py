@@ -9,7 +9,7 @@ import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.toolchain.sources import firmware_sources
 from robot_ql.hardware.deployment import Observer, deploy
-from robot_ql.runtime.table import Recipe
+from robot_ql.tables.table import Recipe
 
 FLAT = """
 rooms:

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from firmware_bridge.toolchain.sources import firmware_sources, redefine
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.emulation import settings_for
+from robot_ql.robot.spec import RobotSpec
 
 from ..firmware_bridge.conftest import require_board
 

@@ -18,15 +18,15 @@ import robot_ql
 from firmware_bridge.drivers import DRIVERS
 from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.errors import LinkLostError
-from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.cli import serial_options
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import deploy
 from robot_ql.hardware.emulation import Emulation
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.simulation.body import Build
 
 ROS, LIDARS = "ros-arduino-bridge", ("ld06", "rplidar-a1")
 ASKEW = "1.2,4.6,40"
@@ -118,10 +118,10 @@ def test_a_slow_robots_trips_do_not_pass_for_slow_floors(table):
         result = deploy(table, emulation.connection, "A", "E", learn=True)
     learned = robot_ql.load_table(table)
     planned = learned.graph.plan_seconds(learned.world.plan.robot)
-    legs = learned.history[-1].legs
-    expected = sum(planned[leg.move] for leg in legs)
+    traversals = learned.history[-1].traversals
+    expected = sum(planned[traversal.move] for traversal in traversals)
     assert result.seconds > 1.8 * expected
-    assert sum(leg.seconds for leg in legs) == pytest.approx(expected, rel=0.25)
+    assert sum(traversal.seconds for traversal in traversals) == pytest.approx(expected, rel=0.25)
     assert learned.world.plan.robot.top_speed == 0.3
 
 

@@ -10,11 +10,11 @@ from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.errors import SensorError
 from robot_ql.backends.connection import LidarPort
 from robot_ql.backends.serial_robot import SerialRobot
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import deploy
 from robot_ql.hardware.emulation import motors_starting_at
+from robot_ql.robot.spec import RobotSpec
 
 from .conftest import ROS, assert_arrived_in, on_host
 

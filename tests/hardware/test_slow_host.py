@@ -8,12 +8,12 @@ import pytest
 
 from firmware_bridge.emulator import Hardware, Miswiring, SlowHost
 from firmware_bridge.errors import SlowHostError
-from robot_ql.backends.bullet.body import Build
 from robot_ql.backends.serial_robot import SerialRobot
-from robot_ql.floorplan.robot_file import RobotSpec
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import Observer, deploy
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.simulation.body import Build
 
 from .conftest import BOARDS, ROS, assert_arrived_in, on_host
 

@@ -4,9 +4,9 @@ import pytest
 
 import robot_ql
 from robot_ql.hardware.deployment import deploy
-from robot_ql.tasks.actions import Stop
+from robot_ql.navigation.actions import ActionStatus
 
-from ..runtime.conftest import untrained
+from ..navigation.conftest import untrained
 from .conftest import assert_arrived_in
 
 
@@ -29,4 +29,7 @@ def test_told_the_wrong_room_it_says_so_and_learns_only_what_it_drove(cli, emula
     assert emulation.simulator.keep_out_entries == 0
     learned = robot_ql.load_table(path)
     assert learned.real_trips == 1
-    assert [(leg.door, leg.stop) for leg in learned.history[-1].legs] == [(0, Stop.DONE), (1, Stop.DONE)]
+    assert [(traversal.door, traversal.stop) for traversal in learned.history[-1].traversals] == [
+        (0, ActionStatus.DONE),
+        (1, ActionStatus.DONE),
+    ]

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from robot_ql.errors import InputError
+from robot_ql.learning._kernels.rng import WORLD, new_stream, uniform
 from robot_ql.learning.algorithms import ALGORITHMS
-from robot_ql.learning.draws import WORLD, new_stream, uniform
 from robot_ql.learning.exact import state_values, value_iteration
 from robot_ql.learning.learner import Learner
 from robot_ql.learning.problem import Outcome, Problem
-from robot_ql.learning.replay import replay
 from robot_ql.learning.settings import Decay, Settings
+from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.learning.trainer import Trainer, train
 
 SAMPLING = [name for name in ALGORITHMS if name != "value-iteration"]
@@ -124,9 +124,9 @@ def test_episodes_are_logged_and_a_time_limit_still_bootstraps():
 def test_one_replayed_sweep_gives_the_exact_expectation_even_with_a_self_loop():
     outcomes = [Outcome(0, 99, 1, 0.0), Outcome(1, -1, 0, 0.25), Outcome(0, -3, 1, 0.75)]
     problem, q = Problem.from_outcomes([[outcomes], []], starts=[0]), np.array([-2.0])
-    assert replay(problem, q, max_sweeps=1) == 2
+    assert expected_sweeps(problem, q, max_sweeps=1) == 2
     assert q[0] == pytest.approx(0.25 * -1 + 0.75 * (-3 - 2))
-    replay(problem, q, tolerance=1e-9)
+    expected_sweeps(problem, q, tolerance=1e-9)
     assert q[0] == pytest.approx(-10)
 
 

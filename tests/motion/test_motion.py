@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robot_ql import Pose, load_world
-from robot_ql.floorplan.robot_file import RobotSpec
-from robot_ql.motion.obstacles import SensedObstacles
-from robot_ql.motion.path import Destination, driving_distance, find_path, segment_lengths, through
-from robot_ql.motion.safety import SafetyStop
-from robot_ql.motion.wheels import Wheels
+from robot_ql.motion.collision_monitor import CollisionMonitor
+from robot_ql.motion.obstacle_layer import ObstacleLayer
+from robot_ql.motion.planner import Destination, driving_distance, find_path, segment_lengths, through
+from robot_ql.motion.velocity_limiter import VelocityLimiter
+from robot_ql.robot.spec import RobotSpec
 
 SIX_ROOMS = load_world("six_rooms").plan
 
@@ -47,7 +47,7 @@ def test_there_is_no_path_through_a_gap_narrower_than_the_robot(write_world):
 
 
 def test_only_repeated_echoes_that_the_plan_cannot_explain_are_marked():
-    sensed, spot = SensedObstacles(SIX_ROOMS), np.array([(1.6, 2.0)])
+    sensed, spot = ObstacleLayer(SIX_ROOMS), np.array([(1.6, 2.0)])
     echo, wall, clear = (
         np.array([(1.0, 2.0, heading, metres)]) for heading, metres in ((0, 0.6), (math.pi, 0.95), (0, 2.9))
     )
@@ -60,7 +60,7 @@ def test_only_repeated_echoes_that_the_plan_cannot_explain_are_marked():
 
 @given(st.lists(st.tuples(st.floats(-2, 2), st.floats(-9, 9)), max_size=40))
 def test_wheel_commands_keep_within_speed_and_acceleration(wishes):
-    wheels = Wheels(RobotSpec())
+    wheels = VelocityLimiter(RobotSpec())
     for speed, turn_rate in wishes:
         before = wheels.speeds
         after = wheels.command(speed, turn_rate, before)
@@ -69,14 +69,14 @@ def test_wheel_commands_keep_within_speed_and_acceleration(wishes):
 
 
 def test_the_robot_still_steers_where_the_floor_caps_its_wheels():
-    wheels, measured = Wheels(RobotSpec()), (0.0, 0.0)
+    wheels, measured = VelocityLimiter(RobotSpec()), (0.0, 0.0)
     for _ in range(30):
         measured = tuple(np.clip(wheels.command(0.25, 0.4, measured), -0.12, 0.12))
     assert measured[0] / measured[1] == pytest.approx((0.25 - 0.036) / (0.25 + 0.036), abs=0.01)
 
 
 def test_the_safety_stop_holds_through_one_lost_echo_and_ignores_walls_alongside():
-    safety = SafetyStop(SIX_ROOMS)
+    safety = CollisionMonitor(SIX_ROOMS)
     limits = []
     for sensor, metres in ((3, 0.05), (0, 0.06), (0, math.inf), (0, math.inf)):
         safety.observe(np.array([(sensor, metres, 0)]), np.empty((0, 3)), Pose(2, 2, 0))

@@ -3,10 +3,10 @@
 import math
 
 from firmware_bridge.drivers.base import STALE_SECONDS, TICK_SECONDS, Sample, Setup
-from firmware_bridge.drivers.ros_arduino_bridge.coaxing import FRAME_SECONDS, FULL_POWER, Coaxer
 from firmware_bridge.drivers.ros_arduino_bridge.console import REFUSAL, STOP, Console
 from firmware_bridge.drivers.ros_arduino_bridge.guard import WheelGuard
 from firmware_bridge.drivers.ros_arduino_bridge.odometer import Odometer
+from firmware_bridge.drivers.ros_arduino_bridge.speed_compensation import FRAME_SECONDS, FULL_POWER, SpeedCompensator
 from firmware_bridge.errors import BadInputError, BridgeError
 
 _FEWEST_TICKS_A_FRAME, _MOST_TICKS_A_FRAME = 5, 2**15 - 1
@@ -31,7 +31,7 @@ class RosArduinoBridgeDriver:
                 "sketch, and state it in the robot file as command_timeout."
             )
         self._guards = WheelGuard("left"), WheelGuard("right")
-        self._coaxers = [Coaxer(setup.counts_per_turn, self._limit) for _ in self._guards]
+        self._coaxers = [SpeedCompensator(setup.counts_per_turn, self._limit) for _ in self._guards]
         self._surging = self._powered = self._closed = False
         self._tick_seconds = TICK_SECONDS
         self._failure: BridgeError | None = None

@@ -43,8 +43,8 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Measure the wheel radius and the track by lidar or against a wall about 2 m ahead, and write a robot file."""
-    from robot_ql.floorplan.robot_file import RobotSpec
     from robot_ql.hardware import calibration
+    from robot_ql.robot.spec import RobotSpec
 
     output = output or free_name(_DEFAULT_OUTPUT)
     before = optional_robot(robot) or RobotSpec()

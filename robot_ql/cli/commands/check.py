@@ -16,7 +16,7 @@ from robot_ql.cli.serial_options import (
 )
 
 if TYPE_CHECKING:
-    from robot_ql.hardware.pivot import Pivot
+    from robot_ql.hardware.checkup.sonar_pivot import Pivot
 
 _MOVEMENT = "The robot will swing once round each wheel, and back. It needs 0.3 m of clear floor all round."
 
@@ -55,8 +55,8 @@ def check(
 
 
 def _witness() -> "Pivot | None":
-    from robot_ql.hardware.pivot import Pivot
-    from robot_ql.hardware.wiring import SIDES
+    from robot_ql.hardware.checkup.sonar_pivot import Pivot
+    from robot_ql.hardware.checkup.wiring import SIDES
 
     side = _choose("The sensors could not tell. Which of the robot's wheels just turned?", *SIDES, "neither")
     if side not in SIDES:

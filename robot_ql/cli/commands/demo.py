@@ -6,7 +6,7 @@ import typer
 
 import robot_ql
 from robot_ql.cli.app import Json, Seed, app, check_outputs, err, out, print_json, progress_bar
-from robot_ql.cli.rollouts import print_outcome, print_remark, rollout_fields
+from robot_ql.cli.output.trips import print_outcome, print_remark, rollout_fields
 from robot_ql.errors import InputError
 
 
@@ -23,9 +23,9 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Train in headless PyBullet, print the table, drive with it and save pictures."""
-    from robot_ql.cli.describing import print_table
-    from robot_ql.runtime.table_file import check_replaceable
-    from robot_ql.runtime.table_store import history_in, save_or_spare, superseding
+    from robot_ql.cli.output.tables import print_table
+    from robot_ql.tables.file import check_replaceable
+    from robot_ql.tables.store import history_in, save_or_spare, superseding
 
     if scenario == Scenario.go:
         world, recipe, trips, start = "six_rooms", robot_ql.Recipe(goal="F", reward="textbook"), 20, "C"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from robot_ql.cli.app import INTERRUPTED_STATUS, Json, RobotName, Seed, TablePath, app, err, out, print_json
-from robot_ql.cli.rollouts import MEANINGS
+from robot_ql.cli.output.trips import MEANINGS
 from robot_ql.cli.serial_options import DEFAULT_DRIVER, DriverName, LidarName, Port, connection_to, optional_robot
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def deploy(
     as_json: Json = False,
 ) -> None:
     """Drive a robot on a serial port, with the table choosing the route. Ctrl-C stops the wheels."""
-    from robot_ql.cli.serial_status import StatusLine
+    from robot_ql.cli.output.status_line import StatusLine
     from robot_ql.hardware import deployment
 
     with StatusLine(print_remarks=not as_json) as status:

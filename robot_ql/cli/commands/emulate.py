@@ -81,8 +81,8 @@ def emulate(
     from firmware_bridge.emulator.board import STAND_INS
     from robot_ql.backends.connection import lidar_model
     from robot_ql.hardware.emulation import Emulation, motors_starting_at, settings_for
-    from robot_ql.hardware.interrupts import on_interrupt
-    from robot_ql.runtime.table_file import is_table
+    from robot_ql.signals import on_interrupt
+    from robot_ql.tables.file import is_table
 
     if math.isnan(noise + charge + lidar_loss):
         raise InputError("--noise, --charge, --lidar-loss: give a number from 0 to 1.")

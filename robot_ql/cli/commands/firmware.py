@@ -11,7 +11,7 @@ from robot_ql.hardware.errors import bridge_errors
 from robot_ql.inputs import note_input
 
 if TYPE_CHECKING:
-    from firmware_bridge.toolchain.arduino import Firmware
+    from firmware_bridge.toolchain.arduino import FirmwareImage
     from firmware_bridge.toolchain.sources import Sources
 
 firmware = typer.Typer(help="Build the Arduino firmware and put it on a board.", no_args_is_help=True)
@@ -84,7 +84,7 @@ def export(
     out.print(f"Edit {folder / CONFIG}, then run: robot-ql firmware flash --config {folder} --port PORT")
 
 
-def _report(built: "Firmware", headline: str, as_json: bool) -> None:
+def _report(built: "FirmwareImage", headline: str, as_json: bool) -> None:
     from firmware_bridge.toolchain.arduino import RAM_BYTES
 
     memory = {"flash": (built.flash_bytes, built.model.flash_bytes), "ram": (built.ram_bytes, RAM_BYTES)}

@@ -29,9 +29,9 @@ def import_map(
     as_json: Json = False,
 ) -> None:
     """Find the rooms and doors of a map, and write them as a world file with a picture."""
-    from robot_ql.floorplan.robot_file import load_robot
     from robot_ql.mapping import importer
     from robot_ql.mapping.source import MapSource
+    from robot_ql.robot.spec import load_robot
 
     picture = png or output.parent / f"{output.stem}.rooms.png"
     pictures = [picture, labels] if labels else [picture]

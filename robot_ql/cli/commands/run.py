@@ -5,7 +5,7 @@ import typer
 
 import robot_ql
 from robot_ql.cli.app import Json, RobotName, Seed, TablePath, app, check_outputs, print_json
-from robot_ql.cli.rollouts import print_outcome, print_remark, rollout_fields
+from robot_ql.cli.output.trips import print_outcome, print_remark, rollout_fields
 from robot_ql.errors import InputError
 
 

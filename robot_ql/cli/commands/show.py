@@ -19,9 +19,9 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Describe a world, or what a table has learned."""
-    from robot_ql.cli.describing import print_table, print_world, table_fields, world_fields
-    from robot_ql.runtime.table_file import is_table
-    from robot_ql.runtime.trace import read_trails
+    from robot_ql.cli.output.tables import print_table, print_world, table_fields, world_fields
+    from robot_ql.supervisor.trace import read_trails
+    from robot_ql.tables.file import is_table
 
     if trace and not png:
         raise InputError("--trace is drawn on the picture, so give --png FILE too.")

@@ -57,8 +57,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a world by driving it in headless PyBullet. Ctrl-C keeps what was learned."""
-    from robot_ql.runtime.table_file import check_replaceable, is_table
-    from robot_ql.runtime.table_store import history_in, save_beside, save_or_spare, superseding
+    from robot_ql.tables.file import check_replaceable, is_table
+    from robot_ql.tables.store import history_in, save_beside, save_or_spare, superseding
 
     options = {"goal": goal, "reward": reward, "stay": False if no_stay else None, "cells": cells, "task": task}
     given = {name: value for name, value in (options | {"algorithm": algorithm}).items() if value is not None}
@@ -119,7 +119,7 @@ def _until_interrupted(
 
 
 def _table_to_resume(path: Path, given: dict[str, Any]) -> "robot_ql.Table":
-    from robot_ql.runtime.preparation import standard
+    from robot_ql.tables.preparation import standard
 
     table = robot_ql.load_table(path)
     stored = table.recipe

@@ -1,1 +1,0 @@
-"""The simulator. PyBullet is imported here and nowhere else."""

@@ -1,0 +1,1 @@
+"""Training, evaluation and rollouts: where the robot meets the simulator's truth."""

@@ -1,0 +1,231 @@
+"""The beam model: what a range sensor should read on the plan, and how well a pose explains what it did read."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_ql.arrays import Floats, Ints
+from robot_ql.compiled import inlined, kernel
+from robot_ql.floorplan.grid import RESOLUTION, signed_distance
+from robot_ql.floorplan.plan import Plan
+
+_HEADINGS = 128
+_CACHE_SLOTS = 1 << 20
+# A range in millimetres, and its slopes against x, y and heading in five-hundredths.
+_CAST = np.dtype([("key", "i8"), ("range", "i2"), ("by_x", "i2"), ("by_y", "i2"), ("by_turn", "i2")])
+_SLOPE_UNIT = 0.002
+_RAY_SPACING = math.radians(5)
+_DOOR_LEAF = 0.06
+# Wider than the sensor's noise, since the plan and the cone are only approximate.
+_SIGMA, _SIGMA_PER_METRE = 0.05, 0.012
+_AGREES_WITHIN = 2.5
+_OBLIQUE_SLOPE = 1.3
+
+AGREES, SHORT, FAINT, LONG = range(4)
+"""A SHORT reading may be unmapped furniture, and a FAINT one an echo that glanced off or was soaked up. A LONG one
+would have passed through a wall."""
+FLOORS = np.array([0.0, 0.25, 0.25, 0.06])
+"""The least likelihood of a reading of each kind."""
+
+# The grid's origin x and y, half the cone's angle, the maximum range, and the cosine of the largest incidence.
+Optics = tuple[float, float, float, float, float]
+SensorFrame = tuple[float, float, float]
+
+
+class Blur(NamedTuple):
+    """How rough the poses are that a reading is matched to."""
+
+    metres: float = 0.01
+    radians: float = 0.005
+
+
+SHARP = Blur()
+
+
+class BeamModel:
+    """For the lidar if the robot has one, else for its sonars. A doorway may read as open or as shut.
+
+    Beams are rows of x, y, heading and range, placed as if the robot stood at `seen_from`. Casts are remembered in a
+    table of fixed size, so memory does not grow with the building.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        sonars, lidar = plan.robot.sonars, plan.robot.lidar
+        if lidar:
+            optics = (*plan.grid.origin, 0.0, float(lidar.max_range), 0.0)
+        else:
+            cone, incidence = math.radians(sonars.cone_deg), math.radians(sonars.max_incidence_deg)
+            optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence))
+        leaves = plan.grid.rasterize([door.outline(_DOOR_LEAF) for door in plan.doors])
+        surfaces = np.stack([plan.surface_distance, signed_distance(leaves | (plan.surface_distance < 0))])
+        self._scene = surfaces, np.zeros(_CACHE_SLOTS, dtype=_CAST), optics
+
+    def log_likelihoods(
+        self,
+        poses: Floats,
+        beams: Floats,
+        seen_from: SensorFrame,
+        blur: Blur = SHARP,
+        floors: Floats = FLOORS,
+        doors_may_shut: bool = True,
+    ) -> Floats:
+        """Unless `doors_may_shut`, a shut door counts as clutter."""
+        return _compare(*self._scene, poses, beams, seen_from, *blur, floors, 1 + doors_may_shut)[0]
+
+    def verdicts(self, pose: Floats, beams: Floats, seen_from: SensorFrame, blur: Blur = SHARP) -> Ints:
+        """AGREES, SHORT, FAINT or LONG for each beam, were the robot at `pose`."""
+        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, 2)[1]
+
+    def expected(self, pose: Floats, beams: Floats, seen_from: SensorFrame, blur: Blur = SHARP) -> Floats:
+        """A row for each beam: its range from `pose` with every door open, and that range's slopes against the pose's
+        x, y and heading, in standard deviations."""
+        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, 1)[2]
+
+
+@lru_cache(maxsize=2)
+def beam_model(plan: Plan) -> BeamModel:
+    return BeamModel(plan)
+
+
+@inlined
+def _sample(surface: Floats, column: float, row: float) -> float:
+    """The interpolated distance to a surface, at a position in cells."""
+    left = min(max(int(column - 0.5), 0), surface.shape[1] - 2)
+    below = min(max(int(row - 0.5), 0), surface.shape[0] - 2)
+    across, up = column - 0.5 - left, row - 0.5 - below
+    lower = surface[below, left] + across * (surface[below, left + 1] - surface[below, left])
+    upper = surface[below + 1, left] + across * (surface[below + 1, left + 1] - surface[below + 1, left])
+    return float(lower + up * (upper - lower))
+
+
+@inlined
+def _normal(surface: Floats, column: float, row: float, reach: float) -> tuple[float, float]:
+    x = _sample(surface, column + reach, row) - _sample(surface, column - reach, row)
+    y = _sample(surface, column, row + reach) - _sample(surface, column, row - reach)
+    length = math.sqrt(x * x + y * y) + 1e-9
+    return x / length, y / length
+
+
+@kernel
+def _cast_ray(
+    surface: Floats, column: float, row: float, cos: float, sin: float, limit: float, least_cos: float
+) -> tuple[float, float, float]:
+    """Metres to the echo along one ray, or `limit`, and the surface's normal. It strides by the distance to the
+    nearest surface."""
+    travelled = 0.0
+    while travelled < limit:
+        x, y = column + cos * travelled / RESOLUTION, row + sin * travelled / RESOLUTION
+        if not (1 <= x < surface.shape[1] - 1 and 1 <= y < surface.shape[0] - 1):
+            break
+        stride = surface[int(y), int(x)] - 0.7 * RESOLUTION
+        if stride < RESOLUTION:
+            gap = _sample(surface, x, y)
+            if gap < 0.004:
+                normal_x, normal_y = _normal(surface, x, y, 0.3)
+                closing = max(-(normal_x * cos + normal_y * sin), 0.3)
+                # A little way out, the steps that the grid gives a slanting wall have evened out.
+                normal_x, normal_y = _normal(surface, x + 2 * normal_x, y + 2 * normal_y, 1.5)
+                if least_cos > 0.01 and -(normal_x * cos + normal_y * sin) < least_cos:
+                    break
+                return min(max(travelled + gap / closing, 0.0), limit), normal_x, normal_y
+            stride = max(gap, 0.015)
+        travelled += stride
+    return limit, 0.0, 0.0
+
+
+@kernel
+def _cast_cone(
+    surfaces: Floats, shut: int, optics: Optics, column: int, row: int, direction: int
+) -> tuple[float, float, float, float]:
+    """The nearest echo, and its slopes against the sensor's x, y and heading."""
+    surface = surfaces[shut]
+    _, _, half_cone, nearest, least_cos = optics
+    rays_a_side = math.ceil(half_cone / _RAY_SPACING)
+    by_x = by_y = by_turn = 0.0
+    for ray in range(-rays_a_side, rays_a_side + 1):
+        heading = direction * math.tau / _HEADINGS + half_cone * ray / max(rays_a_side, 1)
+        cos, sin = math.cos(heading), math.sin(heading)
+        metres, normal_x, normal_y = _cast_ray(surface, column + 0.5, row + 0.5, cos, sin, nearest, least_cos)
+        if metres < nearest and abs(ray) < rays_a_side:
+            # Inside the cone the echo is from the nearest point, which stays so as the sensor turns.
+            by_x, by_y, by_turn = -cos, -sin, 0.0
+        elif metres < nearest:
+            facing = max(-(normal_x * cos + normal_y * sin), 0.2)
+            by_x, by_y = normal_x / facing, normal_y / facing
+            by_turn = metres * (by_y * cos - by_x * sin)
+        nearest = metres
+    return nearest, by_x, by_y, by_turn
+
+
+@kernel
+def _compare(
+    surfaces: Floats,
+    cache: np.ndarray,
+    optics: Optics,
+    poses: Floats,
+    beams: Floats,
+    seen_from: SensorFrame,
+    blur_metres: float,
+    blur_radians: float,
+    floors: Floats,
+    door_states: int,
+) -> tuple[Floats, Ints, Floats]:
+    """Each pose's log-likelihood; and for the last pose, each beam's verdict and its expected range with its slopes.
+
+    It is one loop, since Numba would count references to the arrays at every call of a part.
+    """
+    left, bottom, half_cone, reach, _ = optics
+    rows, columns = surfaces.shape[1:]
+    local, totals = np.empty((len(beams), 4)), np.zeros(len(poses))
+    verdicts, details = np.empty(len(beams), dtype=np.int64), np.empty((len(beams), 4))
+    cos, sin = math.cos(seen_from[2]), math.sin(seen_from[2])
+    for beam in range(len(beams)):
+        dx, dy = beams[beam, 0] - seen_from[0], beams[beam, 1] - seen_from[1]
+        local[beam, 0], local[beam, 1] = dx * cos + dy * sin, dy * cos - dx * sin
+        local[beam, 2], local[beam, 3] = beams[beam, 2] - seen_from[2], min(beams[beam, 3], reach)
+    for number in range(len(poses)):
+        cos, sin, product = math.cos(poses[number, 2]), math.sin(poses[number, 2]), 1.0
+        for beam in range(len(beams)):
+            dx, dy = local[beam, 0] * cos - local[beam, 1] * sin, local[beam, 0] * sin + local[beam, 1] * cos
+            across = (poses[number, 0] + dx - left) * (1 / RESOLUTION)
+            up = (poses[number, 1] + dy - bottom) * (1 / RESOLUTION)
+            column, row = min(max(int(across), 0), columns - 1), min(max(int(up), 0), rows - 1)
+            turned = (poses[number, 2] + local[beam, 2]) * (_HEADINGS / math.tau) + 1024 * _HEADINGS + 0.5
+            direction, measured = int(turned) & (_HEADINGS - 1), local[beam, 3]
+            least, kind = math.inf, SHORT
+            for shut in range(door_states):
+                cell = 2 * (1 + row * columns + column) + shut
+                cast = cache[((cell * 2654435761 >> 8) + direction) & (_CACHE_SLOTS - 1)]
+                if cast.key != cell * _HEADINGS + direction:
+                    metres, by_x, by_y, by_turn = _cast_cone(surfaces, shut, optics, column, row, direction)
+                    cast.key, cast.range = cell * _HEADINGS + direction, round(1000 * metres)
+                    cast.by_x, cast.by_y = round(by_x / _SLOPE_UNIT), round(by_y / _SLOPE_UNIT)
+                    cast.by_turn = round(by_turn / _SLOPE_UNIT)
+                # The cast from the middle of the cell in the nearest direction is carried along its slopes.
+                by_x, by_y, by_turn = cast.by_x * _SLOPE_UNIT, cast.by_y * _SLOPE_UNIT, cast.by_turn * _SLOPE_UNIT
+                shift = ((across - column - 0.5) * by_x + (up - row - 0.5) * by_y) * RESOLUTION
+                shift += (turned - int(turned) - 0.5) * (math.tau / _HEADINGS) * by_turn
+                expected, steepness = min(cast.range * 0.001 + shift, reach), by_x * by_x + by_y * by_y
+                variance = (_SIGMA + _SIGMA_PER_METRE * measured) ** 2 + steepness * blur_metres**2
+                variance += (by_turn * by_turn + 0.1 * measured * measured) * blur_radians**2
+                least = min(least, (measured - expected) ** 2 / variance)
+                if measured > expected and not shut:
+                    faint = steepness > _OBLIQUE_SLOPE**2 if half_cone else beams[beam, 3] > reach
+                    kind = FAINT if faint else LONG
+                if number == len(poses) - 1:
+                    weight = 1 / math.sqrt(variance)
+                    details[beam, 0], details[beam, 1], details[beam, 2] = expected, by_x * weight, by_y * weight
+                    details[beam, 3] = (by_turn + by_y * dx - by_x * dy) * weight
+                    verdicts[beam] = AGREES if least < _AGREES_WITHIN**2 else kind
+                if measured > expected or least < 2:
+                    break
+            # A Student's t bell: close to the normal one, and with no exponential to evaluate.
+            bell = 1 / (1 + least / 8)
+            product *= floors[kind] + (1 - floors[kind]) * bell * bell * bell * bell
+            if product < 1e-200:
+                totals[number] += math.log(product)
+                product = 1.0
+        totals[number] += math.log(product)
+    return totals, verdicts, details

@@ -1,0 +1,1 @@
+"""Behaviours, each of which drives the control loop until one job is done."""

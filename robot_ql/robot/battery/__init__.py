@@ -1,0 +1,1 @@
+"""Estimating the battery's state of charge."""

@@ -1,0 +1,1 @@
+"""Choosing doors: the graph, the experience, the transition model and the route MDP."""

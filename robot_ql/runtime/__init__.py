@@ -1,1 +1,0 @@
-"""Running things: the control loop, the decision loop, training, evaluation and the table file."""

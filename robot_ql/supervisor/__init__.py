@@ -1,0 +1,1 @@
+"""One running robot: its goals, cancelling, status, events and traces."""

@@ -1,0 +1,72 @@
+"""Doing once, with no robot, whatever is slow the first time.
+
+Numba compiles each kernel on its first call, which on a Raspberry Pi would leave the robot standing in a
+doorway for a minute.
+"""
+
+import math
+
+import numpy as np
+
+from robot_ql.floorplan.plan import Plan
+from robot_ql.localization.global_localization import find_poses
+from robot_ql.localization.symmetry import symmetries
+from robot_ql.motion.coverage_planner import sweep_path
+from robot_ql.motion.planner import Destination, Surroundings, driving_distance, find_path
+from robot_ql.motion.pure_pursuit_controller import PurePursuit
+from robot_ql.motion.viewpoints import landmark_viewpoint
+from robot_ql.navigation.actions import ActionFeedback, Decision
+from robot_ql.navigation.control_loop import ControlLoop
+from robot_ql.robot.interface import TICK_SECONDS, Reading
+from robot_ql.robot.spec import RobotSpec
+from robot_ql.tasks.policies import CollectPolicy, Errand, Policy
+
+_TICKS = 10
+
+
+class _Dummy:
+    """Creeps round one wheel, and hears an echo from a metre away on every sensor, the lidar included."""
+
+    def __init__(self, robot: RobotSpec) -> None:
+        self._sensors, self._time = range(len(robot.sonars.angles_deg)), 0.0
+        self._volts = robot.full_volts
+        self._angles = np.linspace(0, math.tau, 360 if robot.lidar else 0)
+
+    def step(self, left: float, right: float) -> Reading:
+        self._time += TICK_SECONDS
+        pings = np.array([(sensor, 1.0, self._time) for sensor in self._sensors]).reshape(-1, 3)
+        scan = np.array([(angle, 1.0, self._time) for angle in self._angles]).reshape(-1, 3)
+        return Reading(self._time, (round(100 * self._time), 0), pings, False, self._volts, False, 0, scan)
+
+    def close(self) -> None:
+        pass
+
+
+def warm_up(policy: Policy, errand: Errand, plan: Plan) -> None:
+    rng = np.random.default_rng(0)
+    loop = ControlLoop(plan, _Dummy(plan.robot), errand.start)
+    for _ in range(_TICKS):
+        loop.tick(0.0, 0.0)
+    find_poses(plan, loop.localizer.sightings, loop.pose[:])
+    symmetries(plan)
+    loop.localizer.outline()
+    if berth := loop.berth():
+        berth.room(loop.stopping_distance)
+        berth.breached_by(np.array([loop.pose.point]))
+    landmark_viewpoint(plan, Surroundings(plan, loop.pose.point, 1.0, loop.obstacles, berth), ())
+
+    loop.obstacles.forget()
+    spot = plan.start_spot(errand.goal)
+    path = find_path(plan, spot.point, errand.goal, Destination(spot.ahead(0.3).point, 1.0), loop.obstacles)
+    if path is not None:
+        PurePursuit(plan.robot, path, stop_at_end=True).steer(spot, plan.clearance_at(*spot.point))
+        loop.obstacles.crowds(path, plan.robot.radius)
+    driving_distance(plan, errand.goal, spot.point, spot.point)
+
+    policy.routes.values(errand.goal)
+    decision = policy.agent(errand, 1.0, rng).decide()
+    if isinstance(decision, Decision) and decision.interrupt:
+        decision.interrupt(ActionFeedback(errand.start.point, 1.0, 1.0))
+    if isinstance(policy, CollectPolicy):
+        for room in range(len(plan.rooms)):
+            sweep_path(plan, room, plan.start_spot(room).point)

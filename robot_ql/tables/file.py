@@ -1,0 +1,204 @@
+"""The table file: one .npz archive of plain arrays and JSON. Nothing in it is ever unpickled."""
+
+import json
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robot_ql.documents import read_yaml, validate
+from robot_ql.errors import InputError
+from robot_ql.files import atomic_write, check_writable
+from robot_ql.floorplan.ros_map import map_that_uses
+from robot_ql.floorplan.world import World
+from robot_ql.inputs import Role, Source, announce_output, note_input, note_inputs, real_path, set_aside, ways_to
+from robot_ql.routing.experience import EpisodeRecord
+from robot_ql.routing.graph import MOVE, PLACE, Graph
+from robot_ql.routing.transition_model import Traversal
+from robot_ql.shipped import shipped_folder
+from robot_ql.tables.table import Recipe, Table
+from robot_ql.tasks.collect.room_model import SweepRecord
+
+FORMAT, VERSION = "robot-ql table", 1
+MAX_BYTES = 500_000_000
+_TRIP = np.dtype(
+    [("seconds", "<f8"), ("success", "?"), ("pieces", "<i4"), ("real", "?"), ("legs", "<i4"), ("sweeps", "<i4")]
+)
+_LEG = np.dtype(
+    [("move", "<i4"), ("door", "<i4"), ("stop", "<i4"), ("seconds", "<f8"), ("energy", "<f8"), ("stretch", "<f8")]
+)
+_SWEEP = np.dtype([("room", "<i4"), ("share", "<f8"), ("seconds", "<f8"), ("energy", "<f8"), ("pieces", "<i4")])
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError, MemoryError)
+
+
+def is_table(path: Path) -> bool:
+    """Whether a file begins as a table does, even if the rest of it is damaged."""
+    try:
+        with path.open("rb") as file:
+            return file.read(4) == b"PK\x03\x04"
+    except OSError:
+        return False
+
+
+def write_table(table: Table, path: Path) -> None:
+    """Whatever table is there is replaced. `save_table` is the writer that locks and merges."""
+    note_inputs(table.world.sources)
+    graph, history = table.graph, table.history
+    about = {
+        "format": FORMAT,
+        "version": VERSION,
+        "world": table.world.to_fields(),
+        "recipe": table.recipe.model_dump(mode="json"),
+        "graph": {
+            "kind": graph.kind,
+            "cell_size": graph.cell_size,
+            "place_names": graph.place_names,
+            "move_names": graph.move_names,
+        },
+        "sources": [
+            {"role": role.name.lower(), "paths": ways_to(source, real_path(path).parent)}
+            for source, role in table.world.sources
+            if not source.is_relative_to(real_path(shipped_folder()))
+        ],
+    }
+    with atomic_write(path, updates=Role.TABLE) as file:
+        np.savez_compressed(
+            file,
+            about=np.frombuffer(json.dumps(about).encode(), dtype=np.uint8),
+            places=graph.places,
+            moves=graph.moves,
+            rooms=table.rooms,
+            values=table.values,
+            curve=table.curve,
+            trips=np.array([(*record[:4], len(record.traversals), len(record.sweeps)) for record in history], _TRIP),
+            draws=np.array([record.draw for record in history], "<u8"),
+            legs=np.array([traversal for record in history for traversal in record.traversals], _LEG),
+            sweeps=np.array([sweep for record in history for sweep in record.sweeps], _SWEEP),
+        )
+
+
+def load_table(path: str | Path) -> Table:
+    table = _load(Path(path))
+    note_input(Path(path), Role.TABLE)
+    note_inputs(table.world.sources)
+    return table
+
+
+def _load(path: Path) -> Table:
+    try:
+        with path.open("rb") as file:
+            if not is_table(path):
+                raise InputError(f"{path}: is not a table. Make one with `robot-ql train WORLD -o TABLE`.")
+            with np.load(file, allow_pickle=False) as archive:
+                if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+                    raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES // 10**6} MB.")
+                return _read(archive, path)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or 'it is damaged'}.") from None
+    except _DAMAGE:
+        raise InputError(f"{path}: is truncated or damaged, or is not a table. Copy it again, or train anew.") from None
+
+
+def _read(archive: Any, path: Path) -> Table:
+    about = json.loads(archive["about"].tobytes())
+    if about["format"] != FORMAT:
+        raise ValueError
+    if about["version"] > VERSION:
+        raise InputError(f"{path}: has format version {about['version']}, from a later robot-ql. Upgrade robot-ql.")
+    world, named = World.from_fields(about["world"], str(path)), about["graph"]
+    world = world.with_sources(_sources(about.get("sources", ()), real_path(path).parent))
+    graph = Graph(
+        named["kind"],
+        tuple(named["place_names"]),
+        archive["places"].astype(PLACE, casting="equiv"),
+        tuple(named["move_names"]),
+        archive["moves"].astype(MOVE, casting="equiv"),
+        float(named["cell_size"]),
+    )
+    trips, traversals, sweeps = archive["trips"], archive["legs"], archive["sweeps"]
+    leg_rows, sweep_rows = map(Traversal._make, traversals.tolist()), map(SweepRecord._make, sweeps.tolist())
+    recipe, rooms, values = validate(Recipe, about["recipe"], path), archive["rooms"], archive["values"]
+
+    room_count, door_count, places, moves = (len(world.plan.rooms), len(world.plan.doors), graph.places, graph.moves)
+    shape = (
+        (len(rooms), len(moves))
+        if recipe.task == "go"
+        else (len(values), 2 ** len(rooms), len(moves) + 2 * len(places))
+    )
+    ranges = [
+        *((numbers, 0, room_count) for numbers in (rooms, places["room"], sweeps["room"])),
+        *((moves[end], 0, len(places)) for end in ("source", "target", "shut")),
+        *((numbers, -1, door_count) for numbers in (moves["door"], traversals["door"])),
+        *((numbers, 0, math.inf) for numbers in (moves["metres"], traversals["seconds"], sweeps["seconds"])),
+        (traversals["move"], 0, len(moves)),
+        (traversals["stretch"], 1e-9, math.inf),
+    ]
+    counts = (len(graph.place_names), len(graph.move_names), trips["legs"].sum(), trips["sweeps"].sum())
+    if (
+        values.shape != shape
+        or counts != (len(places), len(moves), len(traversals), len(sweeps))
+        or not all(((least <= numbers) & (numbers < limit)).all() for numbers, least, limit in ranges)
+    ):
+        raise ValueError
+    draws = archive["draws"].astype("<u8", casting="equiv").tolist() if "draws" in archive else [0] * len(trips)
+    history = tuple(
+        EpisodeRecord._make(
+            (*figures, tuple(islice(leg_rows, leg_count)), tuple(islice(sweep_rows, sweep_count)), draw)
+        )
+        for (*figures, leg_count, sweep_count), draw in zip(trips.tolist(), draws, strict=True)
+    )
+    curve = archive["curve"].reshape(-1, 2)
+    return Table(world, recipe, graph, history, rooms, values, curve, bases={real_path(path): history})
+
+
+def _sources(entries: Iterable[Any], folder: Path) -> Iterator[Source]:
+    """A source that is not on this computer is remembered as it was, for the day that the table goes back."""
+    for entry in entries:
+        paths = [real_path(folder / way) for way in entry["paths"]]
+        for path in list(filter(os.path.exists, paths)) or paths[-1:]:
+            yield Source(path, Role.__members__.get(str(entry["role"]).upper(), Role.OTHER))
+
+
+def check_replaceable(path: Path, by_table: bool = True, force: bool = False) -> None:
+    """Refuse to write over an input. Unless forced, also spare worlds, maps and a real robot's experience.
+
+    Nothing but a table may take a table's place.
+    """
+    check_writable(path)
+    announce_output(path, Role.TABLE if by_table else None)
+    if force or not path.is_file():
+        return
+    remedy = "Choose another name, or give --force." if by_table else "Choose another name."
+    if is_table(path):
+        if not by_table:
+            raise InputError(f"{path}: exists, and is a table. {remedy}")
+        if real_trips := real_trips_in(path):
+            raise InputError(f"{path}: holds {real_trips} trips of a real robot, which --resume would keep. {remedy}")
+    elif path.suffix.lower() in (".yaml", ".yml") or _reads_as_world(path):
+        raise InputError(f"{path}: exists, and is a world or robot file. {remedy}")
+    elif description := map_that_uses(path):
+        raise InputError(f"{path}: exists, and is the map's image in {description.name}. {remedy}")
+
+
+def real_trips_in(path: Path) -> int:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            return int(archive["trips"]["real"].sum())
+    except (OSError, *_DAMAGE):
+        return 0
+
+
+def _reads_as_world(path: Path) -> bool:
+    try:
+        with set_aside():
+            return "rooms" in map(str.lower, read_yaml(path))
+    except InputError:
+        return False

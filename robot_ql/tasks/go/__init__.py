@@ -1,0 +1,1 @@
+"""The `go` task: get to a goal in the least time."""
