@@ -12,10 +12,9 @@ from robot_ql.experiments.evaluation import draw_trials
 from robot_ql.experiments.sim_trial import SimulatedRun, Trial, simulate
 from robot_ql.experiments.workers import Workers
 from robot_ql.navigation.actions import Sweep
-from robot_ql.navigation.navigator import Navigator
+from robot_ql.navigation.goal import Goal
 from robot_ql.robot.battery.estimator import BatteryEstimator, Reserve
-from robot_ql.simulation.conditions import reachable_floor
-from robot_ql.tasks.policies import Errand
+from robot_ql.simulation.rubbish import reachable_floor
 
 OPTIONS = arguments(__doc__, ["pieces", "home", "weak", "packs", "coverage"])
 FLATS = ["flat_11", "flat_12", "flat_13"]
@@ -34,7 +33,7 @@ def scored(name, missions, **options):
 
 
 def secretly(world, **imperfections):
-    robot = world.plan.robot
+    robot = world.robot
     return world.with_robot(
         robot.model_copy(update={"imperfections": robot.imperfections.model_copy(update=imperfections)})
     )
@@ -83,7 +82,7 @@ class PerfectGauge(BatteryEstimator):
 
 def with_a_perfect_gauge(world, policy, trial):
     with SimulatedRun(world, policy, trial) as sim:
-        sim.loop.gauge = PerfectGauge(world.plan.robot, sim.loop.reading, sim.simulator.battery)
+        sim.loop.gauge = PerfectGauge(world.robot, sim.loop.reading, sim.simulator.battery)
         return sim.go()
 
 
@@ -122,9 +121,11 @@ def coverage():
         for room, doors in enumerate(world.plan.doors_of):
             for door in doors:
                 start, trail = world.plan.doors[door].facing(room).ahead(0.25), []
-                with SimulatedRun(world, table.policy(), Trial(Errand(start, room), frozenset(), (room, door))) as sim:
+                with SimulatedRun(
+                    world, table.policy(), Trial(start, Goal.in_room(world.plan, room), seed=(room, door))
+                ) as sim:
                     sim.watchers.append(lambda _, trail=trail, robot=sim.simulator: trail.append(robot.pose.point))
-                    Navigator(sim.loop).execute(Sweep())
+                    sim.supervisor.execute(Sweep())
                 distances = KDTree(trail).query(reachable_floor(world, room))[0]
                 shares.append(np.mean(distances <= world.plan.robot.pickup_radius))
     say(f"{len(shares)} sweeps: {np.mean(shares):.1%} of the reachable floor on average, {min(shares):.1%} at least")

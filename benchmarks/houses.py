@@ -10,16 +10,16 @@ from common import arguments, say
 
 import robot_ql
 from robot_ql.experiments.evaluation import draw_trials
-from robot_ql.experiments.oracle import bare_routes, informed_routes
+from robot_ql.experiments.oracle import informed_routes
 from robot_ql.experiments.sim_trial import SimulatedRun
 from robot_ql.learning.learner import Learner
 from robot_ql.learning.settings import Decay, Settings
 from robot_ql.navigation.actions import ActionStatus
 from robot_ql.routing.model_executor import ModelExecutor
-from robot_ql.routing.route_mdp import best_move
+from robot_ql.routing.route_mdp import bare_routes, best_move
 from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.supervisor.episode import run_episode
-from robot_ql.tasks.policies import GoPolicy
+from robot_ql.tasks.go.agent import GoPolicy
 
 OPTIONS = arguments(__doc__, ["saving", "plain", "harsh", "replay", "change", "unreachable", "carried"])
 HOUSES = [f"house_{number}" for number in range(1, 7)]
@@ -128,7 +128,8 @@ def replay():
         return sum(on_model(*each) for each in zip(worlds, policies, trials, strict=True))
 
     planner, informed = (
-        seconds([GoPolicy(routes(world)) for world in worlds]) for routes in (bare_routes, informed_routes)
+        seconds([GoPolicy(routes(world)) for world in worlds])
+        for routes in (lambda world: bare_routes(world.plan), informed_routes)
     )
 
     def share(policies):
@@ -148,9 +149,9 @@ def replay():
 
 def on_model(world, policy, trials):
     truth, rng, total = informed_routes(world), np.random.default_rng(0), 0.0
-    for errand, shut, _ in trials:
-        room = world.plan.room_at(*errand.start.point)
-        total += run_episode(policy.agent(errand, 1.0, rng), ModelExecutor(truth, room, shut)).seconds
+    for start, goal, shut, _ in trials:
+        room = world.plan.room_at(*start.point)
+        total += run_episode(policy.agent(goal, start.point, 1.0, rng), ModelExecutor(truth, room, shut)).seconds
     return total
 
 
@@ -158,7 +159,7 @@ class OneStep:
     """Q-learning with no replay. It is scored with the same rerouting round shut doors as the others."""
 
     def __init__(self, world, from_plan):
-        self.world, self.truth, self.bare = world, informed_routes(world), bare_routes(world)
+        self.world, self.truth, self.bare = world, informed_routes(world), bare_routes(world.plan)
         self.rng, self.trips = np.random.default_rng(OPTIONS.seed), 0
         graph, settings = self.truth.graph, Settings(alpha=Decay(1.0, 4), epsilon=0.1)
         self.planned = [self.bare.values(goal) for goal in range(len(world.plan.rooms))]
@@ -181,7 +182,7 @@ class OneStep:
                 choice = learner.act(place)
                 move = int(graph.first_move[place] + choice)
                 outcome = model.execute(graph.action(move, self.world.plan, set()))
-                after = int(graph.moves["target" if outcome.stop == ActionStatus.DONE else "shut"][move])
+                after = int(graph.moves["target" if outcome.status == ActionStatus.DONE else "shut"][move])
                 learner.learn(place, choice, -outcome.seconds, float(outcome.room != goal), after)
                 place = after
             learner.end_episode()

@@ -44,14 +44,14 @@ def imported(ros_map):
 
 def trip(table, trial, lidar):
     """Whether it arrived by the true pose, its collisions, and its seconds."""
-    plan, errand = table.world.plan, trial.errand
+    plan = table.world.plan
     shut = [plan.doors[door].name for door in trial.shut_doors]
     options = {"board": BOARD, "lidar": lidar, "lidar_loss": BYTE_LOSS, "lockstep": True}
-    with Emulation(table.world, errand.start, shut=shut, seed=trial.seed, **options) as emulation:
-        result = deploy(table, emulation.connection, errand.start, plan.rooms[errand.goal])
+    with Emulation(table.world, trial.start, shut=shut, seed=trial.seed, **options) as emulation:
+        result = deploy(table, emulation.connection, trial.start, trial.goal.name)
         emulation.server.sleep(1)
         simulator = emulation.simulator
-    arrived = result.success and plan.room_at(*simulator.pose.point) == errand.goal
+    arrived = result.success and plan.room_at(*simulator.pose.point) == trial.goal.room
     if not arrived or simulator.collisions:
         say(f"trip {trial.seed}: {result.outcome} at {simulator.pose}.", result.fault or "")
     return arrived, simulator.collisions, result.seconds

@@ -56,14 +56,13 @@ SLOW_HOSTS = {"6 times as slow": SlowHost(6), "that, and 0.5 s pauses": SlowHost
 
 def over_the_port(table: Table, trial: Trial, **options: Any) -> tuple[Deployment, bool, int]:
     """What the robot says, whether that is a success by the true pose, and its collisions."""
-    plan, errand = table.world.plan, trial.errand
+    plan = table.world.plan
     shut = [plan.doors[door].name for door in trial.shut_doors]
-    goal = None if errand.dock else plan.rooms[errand.goal]
-    emulation = Emulation(table.world, errand.start, shut=shut, seed=trial.seed, lockstep=True, **options)
+    emulation = Emulation(table.world, trial.start, shut=shut, seed=trial.seed, lockstep=True, **options)
     with emulation.in_background():
-        result = deploy(table, emulation.port, errand.start, goal)
+        result = deploy(table, emulation.port, trial.start, trial.goal.name)
     simulator = emulation.simulator
-    there = simulator.charging() if errand.dock else plan.room_at(*simulator.pose.point) == errand.goal
+    there = simulator.charging() if trial.goal.dock else plan.room_at(*simulator.pose.point) == trial.goal.room
     return result, result.success and there, simulator.collisions
 
 
@@ -166,10 +165,10 @@ def slow_host(_: Path) -> bool:
                 found = calibrate(each.connection, may_move=lambda: True).robot
                 errors.append(max(abs(found.wheel_radius / build.left_radius - 1), abs(found.track / build.track - 1)))
         for trial in trials:
-            errand, shut = trial.errand, [plan.doors[door].name for door in trial.shut_doors]
-            with emulate(errand.start, shut=shut, seed=trial.seed).in_background() as each:
-                result = deploy(table, each.connection, errand.start, plan.rooms[errand.goal])
-            arrived += result.success and plan.room_at(*each.simulator.pose.point) == errand.goal
+            shut = [plan.doors[door].name for door in trial.shut_doors]
+            with emulate(trial.start, shut=shut, seed=trial.seed).in_background() as each:
+                result = deploy(table, each.connection, trial.start, trial.goal.name)
+            arrived += result.success and plan.room_at(*each.simulator.pose.point) == trial.goal.room
             collisions += each.simulator.collisions
             seconds.append(result.seconds)
         worst = 100 * max(errors, default=math.inf)

@@ -41,7 +41,7 @@ def somewhere(world, room, rng):
     return Pose(*points[rng.integers(len(points))].tolist(), rng.uniform(-math.pi, math.pi))
 
 
-def errands(world, number, seed):
+def trips(world, number, seed):
     """Each trip's true start, goal, hint, and what is wrong with the hint."""
     plan, rng = world.plan, np.random.default_rng((seed, number, 1))
     for trip in range(TRIPS_IN_A_WORLD):
@@ -61,22 +61,22 @@ def in_the_open(plan, start):
 
 def drive(table, start, goal, hint, seed):
     """The score; whether the robot set off; and for each tick with a pose, its error over its stated spread."""
-    errand, ratios = table.errand(start, goal), []
-    with SimulatedRun(table.world, table.policy(), Trial(errand, frozenset(), seed), hint=hint) as sim:
+    trial, ratios = Trial.of(table, start, goal)._replace(seed=seed), []
+    with SimulatedRun(table.world, table.policy(), trial, hint=hint) as sim:
         simulator = sim.simulator
         sim.watchers.append(
             lambda tick: (
                 tick.placed and ratios.append(math.dist(tick.estimate.point, simulator.pose.point) / tick.spread)
             )
         )
-        return sim.go(), math.dist(simulator.pose.point, errand.start.point) > 0.1, np.array(ratios)
+        return sim.go(), math.dist(simulator.pose.point, trial.start.point) > 0.1, np.array(ratios)
 
 
 def run_world(seed, job):
     number, sensor = job
     world, rows = world_of(number, seed, SENSORS[sensor]), []
     table = robot_ql.train(world, trips=0)
-    for trip, (start, goal, told, hint) in enumerate(errands(world, number, seed)):
+    for trip, (start, goal, told, hint) in enumerate(trips(world, number, seed)):
         where = "in the open" if in_the_open(world.plan, start) else "a corner in range"
         groups = [told, *(["room right", f"room right, {where}"] if told != "room" else [])]
         rows.append((groups, trip, *drive(table, start, goal, hint, (seed, number, trip))))

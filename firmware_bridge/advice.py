@@ -49,7 +49,7 @@ def wrong_version(port: str, version: int) -> VersionError:
 def silent_port(port: str, seconds: float) -> HandshakeError:
     return HandshakeError(
         f"{port} stayed silent for {seconds:g} s. If it is the robot's board, put the firmware on it with "
-        f"{_flash(port)}, or name the one that it has with --driver. {port_advice()}"
+        f"{_flash(port)}, or name the one that it has with `driver=`. {port_advice()}"
     )
 
 
@@ -57,7 +57,7 @@ def foreign_port(port: str, heard: bytes) -> HandshakeError:
     return HandshakeError(
         f"{port} does not speak the robot-ql protocol: it sent {heard!r}. It is another device, or runs "
         f"another sketch. If it is the robot's board, run {_flash(port)}, or name its firmware with "
-        f"--driver. {port_advice()}"
+        f"`driver=`. {port_advice()}"
     )
 
 

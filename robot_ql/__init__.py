@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from robot_ql.tables.file import load_table as load_table
     from robot_ql.tables.store import save_table as save_table
     from robot_ql.tables.summary import findings as findings
-    from robot_ql.tables.table import Recipe as Recipe
     from robot_ql.tables.table import Table as Table
+    from robot_ql.tasks.recipe import Recipe as Recipe
     from robot_ql.views.evaluation import save_evaluation_picture as save_evaluation_picture
     from robot_ql.views.rollout import save_gif as save_gif
     from robot_ql.views.rollout import save_rollout_picture as save_rollout_picture
@@ -48,7 +48,8 @@ _NAMES_BY_MODULE = {
     "experiments.evaluation": ("evaluate",),
     "tables.summary": ("findings",),
     "experiments.rollout": ("run",),
-    "tables.table": ("Recipe", "Table"),
+    "tables.table": ("Table",),
+    "tasks.recipe": ("Recipe",),
     "tables.file": ("load_table",),
     "tables.store": ("save_table",),
     "experiments.training": ("TrainingInterrupted", "resume", "train"),

@@ -1,7 +1,7 @@
 """Reading users' text files, and writing files so that a failure loses nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -59,3 +59,25 @@ def atomic_write(path: Path, updates: Role | None = None) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def live_write(path: Path) -> Iterator[Callable[[bytes], None]]:
+    """Each write goes straight to the file, so what is written survives whatever ends the program."""
+
+    def cannot_write(error: OSError) -> InputError:
+        return InputError(f"{path}: cannot be written: {error.strerror}. Give another file.")
+
+    def write(line: bytes) -> None:
+        try:
+            file.write(line)
+        except OSError as error:
+            raise cannot_write(error) from None
+
+    note_output(path)
+    try:
+        file = path.open("wb", buffering=0)
+    except OSError as error:
+        raise cannot_write(error) from None
+    with file:
+        yield write

@@ -1,9 +1,9 @@
-"""Ctrl-C, SIGTERM and a dropped terminal, all of which must stop the wheels in good order."""
+"""Ctrl-C, SIGTERM and a dropped terminal, which must stop the wheels or the training in good order."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 
 @contextmanager
@@ -43,3 +43,17 @@ def uninterrupted() -> Iterator[None]:
         yield
     if interrupted.is_set():
         raise KeyboardInterrupt
+
+
+@contextmanager
+def noting_interrupts() -> Iterator[threading.Event]:
+    """The first signal only sets the event, so that the work in hand is kept. A second ends the block at once."""
+    interrupted = threading.Event()
+
+    def note() -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
+    with on_interrupt(note), suppress(KeyboardInterrupt):
+        yield interrupted

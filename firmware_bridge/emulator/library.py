@@ -47,7 +47,7 @@ def simavr_flags() -> list[str]:
         if Path(prefix, "include/simavr/sim_avr.h").is_file():
             return [f"-I{prefix}/include/simavr", f"-L{prefix}/lib", "-lsimavr", "-lelf"]
     raise ToolMissingError(
-        "The AVR board needs simavr. Run `sudo apt install libsimavr-dev libelf-dev`, or use --board native."
+        "The AVR board needs simavr. Run `sudo apt install libsimavr-dev libelf-dev`, or use `board=native`."
     )
 
 

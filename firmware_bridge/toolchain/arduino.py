@@ -77,7 +77,7 @@ def flash_firmware(firmware: FirmwareImage, port: str) -> None:
     if not succeeded:
         raise ToolError(
             f"The upload to {port} failed:\n{last_lines(output)}\n"
-            "Check --board (many Nano clones need nano-old), and that nothing is wired to pins 0 and 1."
+            "Check `board=` (many Nano clones need nano-old), and that nothing is wired to pins 0 and 1."
         )
 
 

@@ -26,7 +26,7 @@ def lidar_model(name: str) -> str:
     try:
         return lidar_named(name)
     except ValueError as error:
-        raise InputError(f"--lidar: {error}") from None
+        raise InputError(f"`lidar=`: {error}") from None
 
 
 def with_lidar(robot: RobotSpec, model: str) -> RobotSpec:
@@ -43,7 +43,7 @@ class LidarPort(NamedTuple):
     def parse(cls, text: str) -> Self:
         model, _, port = text.partition(":")
         if not port:
-            raise InputError(f"--lidar: give MODEL:PORT, such as ld06:/dev/ttyUSB0 (found '{text}').")
+            raise InputError(f"`lidar=`: give MODEL:PORT, such as ld06:/dev/ttyUSB0 (found '{text}').")
         return cls(lidar_model(model), port)
 
 
@@ -57,9 +57,9 @@ class Connection:
 
     def __post_init__(self) -> None:
         if self.driver not in DRIVERS:
-            raise InputError(f"--driver: there is no driver '{self.driver}'. {suggest(self.driver, list(DRIVERS))}")
+            raise InputError(f"`driver=`: there is no driver '{self.driver}'. {suggest(self.driver, list(DRIVERS))}")
         if self.lidar and Path(self.lidar.port).resolve() == Path(self.port).resolve():
-            raise InputError(f"--lidar: {self.lidar.port} is the board's port. Give the lidar's own.")
+            raise InputError(f"`lidar=`: {self.lidar.port} is the board's port. Give the lidar's own.")
 
     @property
     def firmware(self) -> Firmware:

@@ -26,7 +26,7 @@ def on_robot(scan: Floats, robot: RobotSpec) -> Floats:
 def blind_advice(port: str) -> str:
     return (
         f"The lidar on {port} gives no scan. Check that it spins, that nothing covers it, that it has 5 V, "
-        "and that --lidar names its model and its port."
+        "and that `lidar=` names its model and its port."
     )
 
 

@@ -1,5 +1,6 @@
 """A robot on a serial port behind the Robot seam. Its failures are subclasses of BridgeError."""
 
+import logging
 import math
 from collections.abc import Callable
 
@@ -26,6 +27,8 @@ _LONGEST_STEP_SECONDS = 0.4
 _MOST_READINGS_WITHOUT_VOLTS = 10
 _MOST_STALE_TICKS = 15
 
+logger = logging.getLogger(__name__)
+
 
 def disagreements(driver: Driver, robot: RobotSpec) -> dict[str, str]:
     """The fields of the robot file that the board contradicts, each with the remedy."""
@@ -33,7 +36,7 @@ def disagreements(driver: Driver, robot: RobotSpec) -> dict[str, str]:
     if driver.sonars != sonars:
         found["sonars.angles_deg"] = (
             f"lists {sonars} sensors, but the board fires {driver.sonars}. Give your robot file with "
-            f"--robot, or flash the board with SONAR_COUNT={sonars}."
+            f"`robot=`, or flash the board with SONAR_COUNT={sonars}."
         )
     if fastest > driver.max_speed:
         reached = math.floor(100 * driver.max_speed * robot.wheel_radius) / 100
@@ -75,7 +78,7 @@ class SerialRobot:
     floor, and the wheels then start gently again.
     """
 
-    def __init__(self, connection: Connection, robot: RobotSpec, warn: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(self, connection: Connection, robot: RobotSpec, warn: Callable[[str], None] = logger.warning) -> None:
         robot = connection.fitted(robot)
         self._robot, self._warn, self._lidar = robot, warn, connection.lidar
         self._view = LidarFilter(robot) if robot.lidar else None

@@ -1,8 +1,7 @@
 """Scoring a table against baselines, on the same trips, door draws and motion layer."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,17 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats
 from robot_ql.errors import InputError, suggest
-from robot_ql.experiments.metrics import collect_figures, go_figures, paired_difference
-from robot_ql.experiments.oracle import BASELINES, baseline, tune_threshold
-from robot_ql.experiments.sim_trial import Trial, TrialResult, simulate
+from robot_ql.experiments.metrics import common_figures, paired_difference
+from robot_ql.experiments.oracle import informed_routes
+from robot_ql.experiments.sim_trial import Trial, simulate
 from robot_ql.experiments.training import MAX_TRIPS, Progress
 from robot_ql.experiments.workers import Workers
 from robot_ql.floorplan.world import World, as_world
-from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
+from robot_ql.routing.route_mdp import DoorObservations, bare_routes
 from robot_ql.simulation.conditions import draw_shut_doors
-from robot_ql.tables.table import Table, check_same_plan
-from robot_ql.tasks.policies import CollectPolicy, Policy
+from robot_ql.tables.table import Table
+from robot_ql.tasks.agent import Policy
+from robot_ql.tasks.results import TrialResult
 from robot_ql.validation import check_seed, listed
 
 LEARNED = "learned"
@@ -29,6 +29,8 @@ _EVALUATION = 1
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The figures of a table and its baselines."""
+
     task: str
     trips: int
     simulated_seconds: float
@@ -41,6 +43,7 @@ class Evaluation:
 def evaluate(
     table: Table,
     *,
+    task: str | None = None,
     trips: int | None = None,
     against: Sequence[str] = (),
     world: World | str | Path | None = None,
@@ -49,96 +52,67 @@ def evaluate(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """`world` may differ from the table's own in its `simulation` and `robot`."""
-    world, task = table.world if world is None else as_world(world), table.recipe.task
-    check_same_plan(table, world)
-    names = list(dict.fromkeys([LEARNED, *listed(against)]))
-    for name in names[1:]:
-        if name not in BASELINES[task]:
-            raise InputError(f"--against: '{name}' is no baseline for a {task} table. {suggest(name, BASELINES[task])}")
-    count = trips if trips is not None else 20 if task == "collect" else 100
+    """`world` is the true world, with the robot to drive in it. The robot knows only the table's plan."""
+    table, world = table.for_task(task), table.world if world is None else as_world(world)
+    job, plan = table.task, table.world.plan
+    plan = world.plan if plan.same_building(world.plan) else plan.with_robot(world.robot)
+    baselines, names = job.baselines(partial(informed_routes, world, plan)), dict.fromkeys([LEARNED, *listed(against)])
+    for name in list(names)[1:]:
+        if name not in baselines:
+            raise InputError(f"`against=`: '{name}' is no baseline for the task {job.name}. {suggest(name, baselines)}")
+    count = job.evaluation_trips if trips is None else trips
     if not 1 <= count <= MAX_TRIPS:
-        raise InputError(f"--trips: give a number from 1 to {MAX_TRIPS:,}.")
+        raise InputError(f"`trips=`: give a number from 1 to {MAX_TRIPS:,}.")
     trials = draw_trials(table, world, count, check_seed(seed))
     done, total, simulated = 0, count * len(names), 0.0
 
-    def drive_all(policy: Policy, these: Sequence[Trial]) -> list[TrialResult]:
+    def drive(policy: Policy, these: Sequence[Trial]) -> list[TrialResult]:
         nonlocal done, simulated
-        scores = []
-        for score in workers.map(partial(simulate, world, policy), these, batch=1 if task == "collect" else 16):
-            scores.append(score)
-            done, simulated = done + 1, simulated + score.report.record.seconds
+        results = []
+        for result in workers.map(
+            partial(simulate, world, policy, plan=plan), these, 1 if these[0].goal.mission else 16
+        ):
+            results.append(result)
+            done, simulated = done + 1, simulated + result.report.record.seconds
             if progress:
-                progress(done, max(total, done + len(these) - len(scores)))
-        return scores
+                progress(done, max(total, done + len(these) - len(results)))
+        return results
 
-    scores, levels = {}, {}
+    results, figures = {}, {}
     with Workers(jobs, scheduler) as workers:
         for name in names:
-            policy = table.policy() if name == LEARNED else baseline(name, table, world)
-            if isinstance(policy, CollectPolicy) and name == "threshold":
-                levels[name], scores[name] = tune_threshold(partial(_at_level, drive_all, policy), trials)
-            else:
-                scores[name] = drive_all(policy, trials)
-
-    if task == "collect":
-        samples = {
-            name: np.array([score.pieces_brought_home for score in each], float) for name, each in scores.items()
-        }
-        figures = {name: collect_figures(scores[name], samples[name], levels.get(name)) for name in names}
-    else:
-        possible = _possible(table.experience.routes, trials)
-        samples = _charged_seconds(world, scores, possible)
-        figures = {name: go_figures(scores[name], samples[name], possible) for name in names}
-    for name in names[1:]:
-        figures[name]["learned_minus_this"] = paired_difference(samples[LEARNED], samples[name])
-    return Evaluation(task, count, simulated, figures, samples)
+            policy = job.policy() if name == LEARNED else baselines[name]()
+            results[name], figures[name] = job.drive_trials(policy, trials, drive)
+    possible = _possible(table, world, trials)
+    samples = job.samples(results, possible)
+    for name in names:
+        figures[name] |= job.figures(results[name], possible) | common_figures(results[name], job.score, samples[name])
+        if name != LEARNED:
+            figures[name]["learned_minus_this"] = paired_difference(samples[LEARNED], samples[name])
+    return Evaluation(job.name, count, simulated, figures, samples)
 
 
 def draw_trials(table: Table, world: World, count: int, seed: int) -> list[Trial]:
-    """From a random room's start spot to another room, or missions from the charger."""
-    rng, rooms = np.random.default_rng((seed, _EVALUATION)), table.world.plan.rooms
-    routes, trials = table.experience.routes, []
-    origins: dict[str, list[str]] = {}
+    """Between rooms that the table's plan and the true world both have."""
+    rng, draw, trials = np.random.default_rng((seed, _EVALUATION)), table.task.trip_sampler(world.plan.rooms), []
     for number in range(count):
-        if table.recipe.task == "collect":
-            errand = table.errand("charger", None)
-        else:
-            goal = table.goals[rng.integers(len(table.goals))]
-            if goal not in origins:
-                origins[goal] = [rooms[room] for room in routes.origins(rooms.index(goal))] or [goal]
-            start = origins[goal][rng.integers(len(origins[goal]))]
-            errand = replace(table.errand(start, goal), dock=False)
+        start, goal = draw(rng)
         doors = draw_shut_doors(world, np.random.default_rng((seed, _EVALUATION, number, 2)))
-        trials.append(Trial(errand, doors, (seed, _EVALUATION, number, 1)))
+        pose = world.plan.start_pose(start)
+        if world.plan.same_building(table.world.plan):
+            table.task.check_trip(pose, goal)
+        trials.append(Trial(pose, goal, doors, (seed, _EVALUATION, number, 1)))
     return trials
 
 
-def _at_level(
-    drive_all: Callable[[Policy, Sequence[Trial]], list[TrialResult]],
-    policy: CollectPolicy,
-    level: float,
-    trials: Sequence[Trial],
-) -> list[TrialResult]:
-    return drive_all(replace(policy, level=level), trials)
-
-
-def _possible(routes: RouteMDP, trials: Sequence[Trial]) -> Bools:
-    """Whether the doors, as they were drawn, leave any way to the goal."""
-    possible = []
-    for errand, shut, _ in trials:
-        start = routes.plan.room_at(*errand.start.point)
-        possible.append(start == errand.goal or start in routes.origins(errand.goal, DoorObservations(shut=set(shut))))
+def _possible(table: Table, world: World, trials: Sequence[Trial]) -> Bools:
+    """Whether the true world's doors, as they were drawn, leave any way to the goal."""
+    plan, true = table.world.plan, world.plan
+    routes, possible = table.experience.routes if plan.same_building(true) else bare_routes(true), []
+    for start, goal, shut, _ in trials:
+        first, last = (
+            true.room_at(*start.point),
+            true.charger_room if goal.dock else true.rooms.index(plan.rooms[goal.room]),
+        )
+        possible.append(first == last or first in routes.origins(last, DoorObservations(shut=set(shut))))
     return np.array(possible)
-
-
-def _charged_seconds(world: World, scores: dict[str, list[TrialResult]], possible: Bools) -> dict[str, Floats]:
-    """A failed trip counts as twice the longest that any policy took, so that failing never improves a mean."""
-    seconds = {name: np.array([score.report.record.seconds for score in each]) for name, each in scores.items()}
-    bounds = world.plan.bounds
-    across = math.dist(bounds[:2], bounds[2:]) / world.plan.robot.top_speed
-    penalty = 2 * max(across, *(each[possible].max(initial=0) for each in seconds.values()))
-    return {
-        name: np.where([score.success for score in scores[name]], each, penalty)[possible]
-        for name, each in seconds.items()
-    }

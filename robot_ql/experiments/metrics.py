@@ -1,39 +1,32 @@
-"""A policy's figures, from its scored trips."""
+"""The figures that every policy gets, whatever its task."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
-from robot_ql.arrays import Bools, Floats
-from robot_ql.experiments.sim_trial import ERROR_BINS, TrialResult
+from robot_ql.arrays import Floats, Ints
+from robot_ql.tasks.results import TrialResult
+
+_ERROR_BINS = np.geomspace(0.001, 1000, 500)
+"""Upper edges, in metres."""
 
 
-def go_figures(scores: Sequence[TrialResult], seconds: Floats, possible: Bools) -> dict[str, Any]:
+def error_histogram(metres: Sequence[float]) -> Ints:
+    return np.bincount(np.searchsorted(_ERROR_BINS[:-1], metres), minlength=len(_ERROR_BINS)).astype(np.int32)
+
+
+def common_figures(results: Sequence[TrialResult], score: str, samples: Floats) -> dict[str, Any]:
+    errors = np.sum([result.position_errors for result in results], axis=0).cumsum()
     return {
-        "arrived": sum(score.success for score in scores),
-        "impossible": int((~possible).sum()),
-        "mean_seconds": _mean(seconds),
-        "mean_seconds_interval": interval(seconds),
-        **_common(scores),
-    }
-
-
-def collect_figures(scores: Sequence[TrialResult], pieces: Floats, level: float | None) -> dict[str, Any]:
-    tries = [each for score in scores for each in score.report.docking_tries]
-    return {
-        "docked": sum(score.success for score in scores),
-        "stranded": sum(score.stranded for score in scores),
-        "mean_pieces": _mean(pieces),
-        "mean_pieces_interval": interval(pieces),
-        "guard_interventions": sum(score.report.intervened for score in scores),
-        "docked_at_first_try": tries.count(1),
-        "mean_seconds": _mean(np.array([score.report.record.seconds for score in scores])),
-        "least_charge_left": min(score.charge_left for score in scores),
-        **({} if level is None else {"level": level}),
-        **_common(scores),
+        f"mean_{score}": _mean(samples),
+        f"mean_{score}_interval": interval(samples),
+        "collisions": sum(result.collisions for result in results),
+        "keep_out_entries": sum(result.keep_out_entries for result in results),
+        "false_claims": sum(result.false_claims for result in results),
+        "position_error_p95": round(float(_ERROR_BINS[np.searchsorted(errors, 0.95 * errors[-1])]), 3),
+        "outcomes": dict(Counter(result.outcome.value for result in results)),
     }
 
 
@@ -43,6 +36,8 @@ def paired_difference(ours: Floats, theirs: Floats) -> dict[str, Any]:
 
 def interval(samples: Floats) -> list[float] | None:
     """Student's 95 % confidence interval for the mean."""
+    from scipy.special import stdtrit
+
     if len(samples) < 2:
         return None
     half = stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / len(samples) ** 0.5
@@ -51,14 +46,3 @@ def interval(samples: Floats) -> list[float] | None:
 
 def _mean(samples: Floats) -> float | None:
     return float(samples.mean()) if len(samples) else None
-
-
-def _common(scores: Sequence[TrialResult]) -> dict[str, Any]:
-    errors = np.sum([score.position_errors for score in scores], axis=0).cumsum()
-    return {
-        "collisions": sum(score.collisions for score in scores),
-        "keep_out_entries": sum(score.keep_out_entries for score in scores),
-        "false_claims": sum(score.false_claims for score in scores),
-        "position_error_p95": round(float(ERROR_BINS[np.searchsorted(errors, 0.95 * errors[-1])]), 3),
-        "outcomes": dict(Counter(score.outcome.value for score in scores)),
-    }

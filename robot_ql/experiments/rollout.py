@@ -9,28 +9,31 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_ql.arrays import Floats
-from robot_ql.errors import InputError, RobotQLError
-from robot_ql.experiments.sim_trial import SimulatedRun, Trial, TrialResult
+from robot_ql.errors import InputError
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
 from robot_ql.files import atomic_write
-from robot_ql.floorplan.plan import CHARGER
-from robot_ql.floorplan.world import World
+from robot_ql.floorplan.plan import CHARGER, Plan
+from robot_ql.floorplan.world import World, as_world
 from robot_ql.geometry import Point, Pose
 from robot_ql.localization.hint import Hint
-from robot_ql.navigation.actions import Decision
-from robot_ql.navigation.behaviors.recharge import recharge
 from robot_ql.navigation.control_loop import Tick
+from robot_ql.navigation.goal import Goal, GoalName, goal_names
 from robot_ql.simulation.conditions import draw_shut_doors
-from robot_ql.supervisor.episode import describe
+from robot_ql.supervisor.events import Journal, Observer, Remark
+from robot_ql.supervisor.goals import checked_goals
+from robot_ql.supervisor.supervisor import RECHARGING
 from robot_ql.supervisor.trace import trace_line
 from robot_ql.tables.table import Table
-from robot_ql.tasks.policies import Errand
+from robot_ql.tasks.results import TrialResult
+from robot_ql.tasks.task import Task
 from robot_ql.validation import check_seed, listed
 
 _RUN = 2
-RECHARGING, FINDING_ITSELF = "recharging", "finding itself"
 
 
 class Snapshot(NamedTuple):
+    """The robot and the true world at one tick, for pictures."""
+
     tick: Tick
     true: Pose
     doing: str
@@ -41,22 +44,14 @@ class Snapshot(NamedTuple):
     mission: int
 
 
-class Remark(NamedTuple):
-    time: float
-    room: str
-    action: str
-    reason: str
+@dataclass(kw_only=True)
+class Rollout(Journal):
+    """A journal, with the simulator's word on each trip."""
 
-
-@dataclass(frozen=True)
-class Rollout:
     world: World
-    errand: Errand
-    collects: bool
+    """The true one."""
     scores: list[TrialResult] = field(default_factory=list)
     """One for each trip or mission."""
-    remarks: list[Remark] = field(default_factory=list)
-    """One for each decision."""
     frames: list[Snapshot] = field(default_factory=list)
 
     @property
@@ -67,18 +62,6 @@ class Rollout:
     @property
     def success(self) -> bool:
         return self.scores[-1].success
-
-    @property
-    def rooms(self) -> list[str]:
-        numbers = [
-            *self.scores[0].report.rooms[:1],
-            *(room for score in self.scores for room in score.report.rooms[1:]),
-        ]
-        return [self.world.plan.rooms[room] for room in numbers]
-
-    @property
-    def seconds(self) -> float:
-        return sum(score.report.record.seconds for score in self.scores)
 
     @property
     def trail(self) -> Floats:
@@ -93,12 +76,18 @@ class Rollout:
     def false_claims(self) -> int:
         return sum(score.false_claims for score in self.scores)
 
+    def caption(self, frame: Snapshot) -> str:
+        state = f", battery {100 * frame.tick.charge:.0f} %, {frame.pieces} pieces" if self.missions else ""
+        return f"{frame.tick.time:.0f} s{state}, in {self.plan.rooms[frame.tick.room]}: {frame.doing}"
+
 
 def run(
     table: Table,
     start: str | Pose | None = None,
-    goal: str | None = None,
+    goal: GoalName | Sequence[GoalName] | None = None,
     *,
+    task: str | None = None,
+    world: World | str | Path | None = None,
     shut: Sequence[str] = (),
     missions: int = 1,
     guard: bool = True,
@@ -108,85 +97,91 @@ def run(
     record: bool = False,
     on_remark: Callable[[Remark], None] | None = None,
 ) -> Rollout:
-    """`record` keeps the frames, for pictures.
+    """Drive to a goal, or to several in turn. `record` keeps the frames, for pictures.
 
-    The robot is set down at `start`, which to the robot itself is only a hint. A start or a goal that is left out is
-    drawn at random, and a robot with a lidar then gets no hint.
+    `world` is the true world, with the robot to drive in it. The robot is set down there at `start`, which to the robot
+    itself is only a hint. A start or a goal that is left out is drawn at random, and a lidar then gets no hint.
     """
-    world, plan, rng = table.world, table.world.plan, np.random.default_rng((check_seed(seed), _RUN))
-    collects = table.recipe.task == "collect"
-    if missions < 1 or (missions > 1 and not collects):
-        raise InputError("--missions: give 1 or more, and only for a table trained with --task collect.")
-    held_shut = frozenset(plan.door_number(name, "--shut") for name in listed(shut))
-    trial = Trial(_errand(table, start, goal, rng), held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
-    drawn = CHARGER if collects else None if plan.robot.lidar else plan.rooms[plan.room_at(*trial.errand.start.point)]
-    hint = Hint.of(plan, drawn if start is None else start)
-    rollout = Rollout(world, trial.errand, collects)
+    world, rng = table.world if world is None else as_world(world), np.random.default_rng((check_seed(seed), _RUN))
+    table = (table if world is table.world else table.with_robot(world.robot)).for_task(task)
+    job, plan, true = table.task, table.world.plan, world.plan
+    told = job.start if start is None else start
+    start, names = _with_draws(job, true, told, goal_names(goal), rng)
+    pose = true.start_pose(start)
+    hint = _hint(plan, true, None if told is None and plan.robot.lidar else start)
+    goals = checked_goals(job, hint if told else _hint(plan, true, start), names, missions)
+    for each in goals:
+        if not (each.dock or each.point or each.name in true.rooms):
+            raise InputError(f"`goal=`: the true world, {true.source}, has no room called '{each.name}'.")
+    held_shut = frozenset(true.door_number(name, "`shut=`") for name in listed(shut))
+    trial = Trial(pose, goals[0], held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
+    rollout = Rollout(plan, goals, world=world)
+
+    class Stagehand(Observer):
+        """Gives each later mission a fresh draw of doors and rubbish."""
+
+        def started(self, goal: Goal) -> None:
+            if goal.mission and rollout.scores:
+                simulator.shut(held_shut | draw_shut_doors(rollout.world, rng))
+                simulator.scatter_rubbish()
+
+        def remark(self, remark: Remark) -> None:
+            if on_remark:
+                on_remark(remark)
+
+    def snapshot(tick: Tick) -> Snapshot:
+        status = sim.supervisor.status()
+        scene = simulator.rubbish, simulator.shut_doors, simulator.pickups(), len(rollout.scores) * rollout.missions
+        return Snapshot(tick, simulator.pose, status.doing, status.homeward, *scene)
+
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
-        sim = stack.enter_context(SimulatedRun(world, table.policy(explain=True, guarded=guard), trial, gui, hint))
-        simulator, narrator = sim.simulator, _Narrator(sim, rollout, on_remark)
+        policy, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
+        sim = stack.enter_context(
+            SimulatedRun(world, policy, trial, plan=plan, hint=hint, observers=observers, gui=gui)
+        )
+        simulator, rollout.scores = sim.simulator, sim.results
         if trace_file:
             sim.watchers.append(lambda tick: trace_file.write(trace_line(tick, plan, simulator.pose)))
         if record:
-            sim.watchers.append(lambda tick: rollout.frames.append(narrator.frame(tick)))
+            sim.watchers.append(lambda tick: rollout.frames.append(snapshot(tick)))
         if gui:
             from robot_ql.simulation.window import Window
 
+            def show(tick: Tick) -> None:
+                now = snapshot(tick)
+                window.show(rollout.caption(now), now.homeward, now.doing != RECHARGING)
+
             window = stack.enter_context(Window(simulator))
-            sim.watchers.append(
-                lambda tick: window.show(narrator.caption(tick), narrator.homeward, narrator.doing != RECHARGING)
-            )
-        for number in range(missions):
-            if number:
-                narrator.doing, narrator.homeward = RECHARGING, False
-                if not rollout.success:
-                    break
-                if not recharge(sim.loop):
-                    raise RobotQLError(f"The battery did not recharge after mission {number}.")
-                simulator.shut(held_shut | draw_shut_doors(world, rng))
-                simulator.scatter_rubbish()
-            rollout.scores.append(sim.go(narrator.announce))
+            sim.watchers.append(show)
+        sim.go(*goals)
     return rollout
 
 
-def caption(frame: Snapshot, world: World, collects: bool) -> str:
-    state = f", battery {100 * frame.tick.charge:.0f} %, {frame.pieces} pieces" if collects else ""
-    return f"{frame.tick.time:.0f} s{state}, in {world.plan.rooms[frame.tick.room]}: {frame.doing}"
-
-
-class _Narrator:
-    def __init__(self, sim: SimulatedRun, rollout: Rollout, on_remark: Callable[[Remark], None] | None) -> None:
-        self._sim, self._rollout, self._on_remark = sim, rollout, on_remark
-        self.doing, self.homeward = FINDING_ITSELF, False
-
-    def announce(self, decision: Decision) -> None:
-        loop = self._sim.loop
-        self.homeward = decision.homeward
-        remark = Remark(loop.time, loop.plan.rooms[loop.room], describe(decision.action, loop.plan), decision.reason)
-        self.doing = f"going home, {remark.action}" if self.homeward else remark.action
-        self._rollout.remarks.append(remark)
-        if self._on_remark:
-            self._on_remark(remark)
-
-    def frame(self, tick: Tick) -> Snapshot:
-        simulator = self._sim.simulator
-        scene = simulator.rubbish, simulator.shut_doors, simulator.pickups(), len(self._rollout.scores)
-        return Snapshot(tick, simulator.pose, self.doing, self.homeward, *scene)
-
-    def caption(self, tick: Tick) -> str:
-        return caption(self.frame(tick), self._rollout.world, self._rollout.collects)
-
-
-def _errand(table: Table, start: str | Pose | None, goal: str | None, rng: np.random.Generator) -> Errand:
-    plan = table.world.plan
-    if table.recipe.task == "collect":
-        return table.errand(start or CHARGER, goal)
-    if goal is None:
-        here = None if start is None else plan.rooms[plan.room_at(*plan.start_pose(start).point)]
-        goals = [name for name in table.goals if name != here] or table.goals
-        goal = goals[rng.integers(len(goals))]
+def _with_draws(
+    task: Task, true: Plan, start: str | Pose | None, names: list[GoalName], rng: np.random.Generator
+) -> tuple[str | Pose, list[GoalName]]:
+    """The start and the goals, with a random room for either if it is left out."""
+    if not names and task.goals:
+        here = None if start is None else true.rooms[true.room_at(*true.start_pose(start).point)]
+        goals = [name for name in task.goals if name in true.rooms] or task.goals
+        goals = [name for name in goals if name != here] or goals
+        names = [goals[rng.integers(len(goals))]]
     if start is None:
-        starts = [name for name in plan.rooms if name != goal] or [goal]
+        starts = [name for name in task.plan.rooms if name in true.rooms] or list(true.rooms)
+        starts = [name for name in starts if name not in names[:1]] or starts
         start = starts[rng.integers(len(starts))]
-    return table.errand(start, goal)
+    return start, names
+
+
+def _hint(plan: Plan, true: Plan, start: str | Pose | None) -> Hint:
+    """What a start in the true world means on the robot's own plan: the same, or else its room, or else nothing."""
+    if start is None:
+        return Hint()
+    try:
+        return Hint.of(plan, start)
+    except InputError:
+        if start == CHARGER:
+            raise
+        room = true.rooms[true.room_at(*true.start_pose(start).point)]
+        return Hint.of(plan, room if room in plan.rooms else None)

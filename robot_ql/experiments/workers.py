@@ -18,10 +18,12 @@ _BATCHES_FOR_EACH_WORKER = 8
 
 
 class Workers:
+    """This process, a pool of local ones, or a Dask cluster."""
+
     def __init__(self, jobs: int = 1, scheduler: str | None = None) -> None:
         """`scheduler` is the address of a Dask scheduler, whose workers then take the place of `jobs` processes."""
         if jobs < 1:
-            raise InputError("--jobs: give 1 or more.")
+            raise InputError("`jobs=`: give 1 or more.")
         self._processes = jobs
         self._client = _connect(scheduler) if scheduler else None
 
@@ -92,17 +94,17 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with `pip install distributed`.") from None
+        raise InputError("`scheduler=` needs Dask. Install it with `pip install distributed`.") from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
-            f"--scheduler: no Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the "
+            f"`scheduler=`: no Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the "
             "address that it prints."
         ) from None
     try:
         client.wait_for_workers(1, timeout=_WAIT_FOR_A_WORKER_SECONDS)
     except TimeoutError:
         client.close()
-        raise InputError(f"--scheduler: {address} has no workers. Start some with `dask worker {address}`.") from None
+        raise InputError(f"`scheduler=`: {address} has no workers. Start some with `dask worker {address}`.") from None
     return client

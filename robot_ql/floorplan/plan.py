@@ -13,7 +13,7 @@ from robot_ql.documents import IN_METRES
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.doors import Door, place_doors
 from robot_ql.floorplan.grid import RESOLUTION, Grid, Window, signed_distance
-from robot_ql.floorplan.world_file import Layout, Shape
+from robot_ql.floorplan.world_file import Layout, Shape, Spot
 from robot_ql.geometry import Point, Pose
 from robot_ql.robot.spec import RobotSpec
 
@@ -27,6 +27,7 @@ PASSING_MARGIN = 0.04
 _LARGEST_HEADING = 100 * math.tau
 """No person or program means more turns than this, and the sums on a vast angle lose all of its precision."""
 _KEEP_OUT_MARGIN = 0.05
+_SNAP = 1e-6
 _DOCK_DEPTH, _DOCK_WIDTH = 0.1, 0.24
 
 
@@ -34,7 +35,7 @@ class Plan:
     """Rooms and doors are numbered in the order in which the world file lists them."""
 
     def __init__(self, layout: Layout, robot: RobotSpec, map_walls: shapely.Geometry | None, source: str) -> None:
-        self.layout, self.robot, self.map_walls, self.source = layout, robot, map_walls, source
+        self.layout, self.robot, self.map_walls, self.source = layout, robot.as_told(), map_walls, source
         self.rooms = tuple(layout.rooms)
         outlines = [shape.outline() for shape in layout.rooms.values()]
         self.bounds = tuple(shapely.total_bounds([*outlines, map_walls]).tolist())
@@ -55,6 +56,8 @@ class Plan:
         self.charger = Pose(*charger.at, math.radians(charger.facing_deg)) if charger else None
         if self.charger:
             self._check_charger(self.charger)
+        for name, spot in layout.spots.items():
+            self._check_spot(name, spot)
         self._start_spots: dict[int, Pose] = {}
         self._main_floors: dict[int, tuple[Window, Bools]] = {}
 
@@ -62,6 +65,14 @@ class Plan:
         """A worker process builds a plan once, however many jobs bring it."""
         walls = None if self.map_walls is None else self.map_walls.wkb
         return _rebuild, (self.layout.model_dump_json(), self.robot.model_dump_json(), walls, self.source)
+
+    def same_building(self, other: "Plan") -> bool:
+        """Whether the two differ in their robots at most."""
+        return (self.layout, self.rooms, self.map_walls) == (other.layout, other.rooms, other.map_walls)
+
+    def with_robot(self, robot: RobotSpec) -> "Plan":
+        """The same building with another robot, which must fit its doors."""
+        return self if robot.as_told() == self.robot else Plan(self.layout, robot, self.map_walls, self.source)
 
     def room_number(self, name: str, where: str) -> int:
         if name not in self.rooms:
@@ -87,11 +98,11 @@ class Plan:
         if self.map_walls is not None:
             return self.map_walls
         half = self.layout.wall_thickness / 2
-        # A corner that is all but straight, as neighbours leave in a slanting wall, can make the buffer fill the room.
-        outlines = shapely.boundary(shapely.simplify(self.floors, 1e-6))
-        borders = shapely.buffer(outlines, half, join_style="mitre", mitre_limit=2)
+        borders = shapely.buffer(shapely.boundary(self.floors), half, join_style="mitre", mitre_limit=2)
         openings = shapely.union_all([door.outline(door.depth + 2 * door.bulge + 0.02) for door in self.doors])
-        return shapely.union_all(borders).difference(openings).simplify(1e-6)
+        # In floating point, the union of slanting walls that all but coincide now and then fills a whole room.
+        walls = shapely.difference(shapely.union_all(borders, grid_size=_SNAP), openings, grid_size=_SNAP)
+        return walls.simplify(2 * _SNAP)
 
     @cached_property
     def dock(self) -> shapely.Polygon:
@@ -194,30 +205,38 @@ class Plan:
             self._start_spots[room] = Pose(float(spot[0]), float(spot[1]), 0.0)
         return self._start_spots[room]
 
-    def start_pose(self, start: str | tuple[float, float, float]) -> Pose:
-        """The pose meant by a room's name, `charger` or `x,y,deg`."""
-        if isinstance(start, str):
-            if start in self.rooms:
-                return self.start_spot(self.rooms.index(start))
-            if start == CHARGER:
-                return self.require_charger()
-            try:
-                x, y, degrees = map(float, start.split(","))
-            except ValueError:
-                choices = suggest(start, self.rooms)
-                raise InputError(f"start: '{start}' is not a room, `charger` or `x,y,deg`. {choices}") from None
-            start = Pose(x, y, math.radians(degrees))
-        start = Pose(*map(float, start))
-        left, bottom, right, top = self.bounds
-        if not (left <= start.x <= right and bottom <= start.y <= top) or self.room_at(*start.point) == NO_ROOM:
-            raise InputError(f"start: {start.x:g},{start.y:g} is in no room. Give x,y in metres, and degrees.")
-        _check_heading(start.heading, "start")
-        if self.clearance_at(*start.point) < self.robot.radius - RESOLUTION / 2:
+    def start_pose(self, start: str | tuple[float, ...]) -> Pose:
+        """The pose meant by a room's name, a spot's, `charger` or `x,y,deg`."""
+        if isinstance(start, str) and start in self.rooms:
+            return self.start_spot(self.rooms.index(start))
+        if start == CHARGER:
+            return self.require_charger()
+        point, heading = self.locate(start, "`start=`")
+        if heading is None and start not in self.layout.spots:
+            raise InputError(f"`start=`: {point[0]:g},{point[1]:g} has no heading. Give x,y,deg, or a room.")
+        if self.clearance_at(*point) < self.robot.radius - RESOLUTION / 2:
             raise InputError(
-                f"start: at {start.x:g},{start.y:g} the robot would overlap a wall, an obstacle or a "
+                f"`start=`: at {point[0]:g},{point[1]:g} the robot would overlap a wall, an obstacle or a "
                 "keep-out zone. Move it onto open floor."
             )
-        return start
+        return Pose(*point, heading or 0.0)
+
+    def locate(self, given: str | tuple[float, ...], where: str) -> tuple[Point, float | None]:
+        """The point in a room that is meant by a spot's name, `x,y` or `x,y,deg`, and the heading if there is one."""
+        if isinstance(given, str) and (spot := self.layout.spots.get(given)):
+            return spot.at, None if spot.facing_deg is None else math.radians(spot.facing_deg)
+        try:
+            x, y, *rest = map(float, given.split(",") if isinstance(given, str) else given)
+            (heading,) = rest or (None,)
+        except ValueError:
+            choices = suggest(str(given), [*self.rooms, *self.layout.spots])
+            raise InputError(f"{where}: '{given}' is not a room, a spot, `charger` or x,y,deg. {choices}") from None
+        if not self._is_in_a_room(x, y):
+            raise InputError(f"{where}: {x:g},{y:g} is in no room. Give x,y in metres, and degrees.")
+        if heading is not None:
+            heading = math.radians(heading) if isinstance(given, str) else heading
+            _check_heading(heading, where)
+        return (x, y), heading
 
     def require_charger(self) -> Pose:
         if not self.charger:
@@ -227,6 +246,21 @@ class Plan:
     @property
     def charger_room(self) -> int:
         return self.room_at(*self.require_charger().point)
+
+    def _is_in_a_room(self, x: float, y: float) -> bool:
+        left, bottom, right, top = self.bounds
+        return left <= x <= right and bottom <= y <= top and self.room_at(x, y) != NO_ROOM
+
+    def _check_spot(self, name: str, spot: Spot) -> None:
+        where = f"{self.source}: spots.{name}"
+        if name in self.rooms or name == CHARGER:
+            raise InputError(f"{where}: a room or the charger has that name, so a goal could mean either. Rename it.")
+        _check_heading(math.radians(spot.facing_deg or 0.0), f"{where}.facing_deg")
+        if not self._is_in_a_room(*spot.at) or self.clearance_at(*spot.at) <= 0:
+            raise InputError(
+                f"{where}.at: is not on open floor. Give the robot's centre, inside a room and clear of walls, "
+                "obstacles and keep-out zones."
+            )
 
     def _check_size(self) -> None:
         width, height = self.bounds[2] - self.bounds[0], self.bounds[3] - self.bounds[1]

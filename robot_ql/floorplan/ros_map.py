@@ -208,7 +208,7 @@ def _building_window(free: Bools, resolution: float, source: Path) -> tuple[slic
     if not free.any():
         raise InputError(
             f"{source}: the map has no free floor. Floor must be white and opaque; "
-            "if it is black, set `negate: 1` (--negate for a bare image)."
+            "if it is black, set `negate: 1` (`negate=True` for a bare image)."
         )
     outer = _bounds(free)
     broad = ndimage.minimum_filter(free[outer], math.ceil(_WIDEST_RAY / resolution), mode="constant")

@@ -34,5 +34,7 @@ def check_units(file: WorldFile, source: str) -> None:
         check(f"doors[{number}].at", door.at * 2, _POINT_OVERHANG)
         if door.width > math.hypot(right - left, top - bottom):
             raise InputError(f"{source}: doors[{number}].width: {door.width:g} m is wider than the plan. {IN_METRES}")
+    for name, spot in file.spots.items():
+        check(f"spots.{name}.at", spot.at * 2, _POINT_OVERHANG)
     if file.charger:
         check("charger.at", file.charger.at * 2, _POINT_OVERHANG)

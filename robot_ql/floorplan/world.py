@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,21 +15,24 @@ from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.units import check_units
 from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
 from robot_ql.inputs import Source, note_inputs, set_aside
-from robot_ql.robot.spec import RobotSpec, load_robot
+from robot_ql.robot.spec import Imperfections, RobotFile, RobotSpec, load_robot
 from robot_ql.shipped import locate
 
 
 @dataclass(frozen=True, eq=False)
 class World:
+    """A plan with its robot, and how the simulated building and robot differ from them."""
+
     name: str
     plan: Plan
     simulation: Simulation
+    imperfections: Imperfections = field(default_factory=Imperfections)
     sources: tuple[Source, ...] = ()
     """The files that it was made from."""
 
     def __post_init__(self) -> None:
         where = f"{self.plan.source}: simulation"
-        by_door = {field: self._by_door_name(field) for field in ("doors_open", "sills")}
+        by_door = {key: self._by_door_name(key) for key in ("doors_open", "sills")}
         self.plan.check_on_plan("simulation.slow_floors", self.simulation.slow_floors)
         self.plan.check_on_plan("simulation.clutter", self.simulation.clutter)
         object.__setattr__(self, "simulation", self.simulation.model_copy(update=by_door))
@@ -37,20 +40,25 @@ class World:
             if room not in self.plan.rooms:
                 raise InputError(f"{where}.rubbish: no room is called '{room}'. {suggest(room, self.plan.rooms)}")
 
-    def _by_door_name(self, field: str) -> dict[str, float]:
+    def _by_door_name(self, key: str) -> dict[str, float]:
         """A field of `simulation`, with each door under the name that the plan gives it."""
-        where, given = f"{self.plan.source}: simulation.{field}", getattr(self.simulation, field)
+        where, given = f"{self.plan.source}: simulation.{key}", getattr(self.simulation, key)
         named = {self.plan.doors[self.plan.door_number(name, where)].name: value for name, value in given.items()}
         if len(named) < len(given):
             raise InputError(f"{where}: a door is listed twice, with its rooms in either order. Remove one.")
         return named
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _rebuild, (self.name, self.plan, self.simulation.model_dump_json(), self.sources)
+        return _rebuild, (self.name, self.plan, self.simulation.model_dump_json(), self.imperfections, self.sources)
+
+    @property
+    def robot(self) -> RobotFile:
+        return RobotFile.model_construct(**dict(self.plan.robot), imperfections=self.imperfections)
 
     def with_robot(self, robot: RobotSpec) -> "World":
-        """The same building with another robot, which must fit its doors."""
-        return replace(self, plan=Plan(self.plan.layout, robot, self.plan.map_walls, self.plan.source))
+        """The same building with another robot, which must fit its doors. A robot file brings its imperfections."""
+        imperfections = robot.imperfections if isinstance(robot, RobotFile) else self.imperfections
+        return replace(self, plan=self.plan.with_robot(robot), imperfections=imperfections)
 
     def with_robot_file(self, name: str | Path) -> "World":
         """The same, given a robot file's path or a shipped robot's name. The file becomes one of the sources."""
@@ -69,21 +77,23 @@ class World:
             "name": self.name,
             "layout": self.plan.layout.model_dump(mode="json", exclude_none=True),
             "map_walls": None if walls is None else walls.wkb_hex,
-            "robot": self.plan.robot.model_dump(mode="json"),
+            "robot": self.robot.model_dump(mode="json"),
             "simulation": self.simulation.model_dump(mode="json", exclude_none=True),
         }
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any], source: str) -> "World":
         layout = validate(Layout, fields["layout"], source)
-        robot = validate(RobotSpec, fields["robot"], source)
+        robot = validate(RobotFile, fields["robot"], source)
         plan = Plan(layout, robot, shapely.from_wkb(fields["map_walls"]), source)
-        return cls(str(fields["name"]), plan, validate(Simulation, fields["simulation"], source))
+        return cls(str(fields["name"]), plan, validate(Simulation, fields["simulation"], source), robot.imperfections)
 
 
 @lru_cache(maxsize=4)
-def _rebuild(name: str, plan: Plan, simulation: str, sources: tuple[Source, ...]) -> World:
-    return World(name, plan, Simulation.model_validate_json(simulation), sources)
+def _rebuild(
+    name: str, plan: Plan, simulation: str, imperfections: Imperfections, sources: tuple[Source, ...]
+) -> World:
+    return World(name, plan, Simulation.model_validate_json(simulation), imperfections, sources)
 
 
 def load_world(name: str | Path) -> World:
@@ -97,20 +107,23 @@ def load_world(name: str | Path) -> World:
 def _read_world(name: str | Path) -> World:
     path = locate("world", name)
     if zipfile.is_zipfile(path):
-        raise InputError(f"{path}: is a table, not a world. To train it further: train WORLD -o {path} --resume")
+        raise InputError(
+            f"{path}: is a table, not a world. To train it further: `robot-ql train WORLD -o {path} --resume`"
+        )
     file = validate(WorldFile, read_yaml(path), path)
     check_units(file, str(name))
     if isinstance(file.robot, str):
         robot = load_robot(file.robot, path.parent)
     else:
-        robot = validate(RobotSpec, file.robot or {}, f"{path}: robot")
+        robot = validate(RobotFile, file.robot or {}, f"{path}: robot")
     map_walls = None
     if file.map:
         from robot_ql.floorplan.map_walls import walls_of
         from robot_ql.floorplan.ros_map import read_map
 
         map_walls = walls_of(read_map(path.parent / file.map))
-    return World(file.name or path.stem, Plan(file.layout(), robot, map_walls, str(name)), file.simulation)
+    plan = Plan(file.layout(), robot, map_walls, str(name))
+    return World(file.name or path.stem, plan, file.simulation, robot.imperfections)
 
 
 def as_world(world: World | str | Path) -> World:

@@ -12,6 +12,8 @@ MAX_ROOMS = 500
 MAX_DOORS = 1500
 MAX_SHAPES = 5000
 MAX_CORNERS = 5000
+MAX_SPOTS = 1000
+_CIRCLE_SEGMENTS = 12  # for each quarter
 
 
 def _check_name(name: str) -> str:
@@ -26,8 +28,11 @@ Position = tuple[Coordinate, Coordinate]
 
 
 class Shape(Section):
+    """An area of floor."""
+
     rect: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
     polygon: Annotated[tuple[Position, ...], Field(min_length=3, max_length=MAX_CORNERS)] | None = None
+    circle: tuple[Coordinate, Coordinate, Coordinate] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -38,8 +43,12 @@ class Shape(Section):
 
     @model_validator(mode="after")
     def _check_outline(self) -> Self:
-        if (self.rect is None) == (self.polygon is None):
-            raise ValueError("give either `rect: [x0, y0, x1, y1]` or `polygon: [[x, y], ...]`.")
+        if (self.rect, self.polygon, self.circle).count(None) != 2:
+            raise ValueError(
+                "give one of `rect: [x0, y0, x1, y1]`, `polygon: [[x, y], ...]` or `circle: [x, y, radius]`."
+            )
+        if self.circle and self.circle[2] < 0.001:
+            raise ValueError("circle is [x, y, radius], and its radius must be at least 0.001.")
         if self.rect and (self.rect[0] >= self.rect[2] or self.rect[1] >= self.rect[3]):
             raise ValueError("rect is [x0, y0, x1, y1]: the lower-left corner, then the upper-right one.")
         if not self.outline().is_valid:
@@ -47,6 +56,8 @@ class Shape(Section):
         return self
 
     def outline(self) -> shapely.Polygon:
+        if self.circle:
+            return shapely.Point(self.circle[:2]).buffer(self.circle[2], quad_segs=_CIRCLE_SEGMENTS)
         return shapely.box(*self.rect) if self.rect else shapely.Polygon(self.polygon)
 
 
@@ -54,17 +65,37 @@ Shapes = Annotated[tuple[Shape, ...], Field(max_length=MAX_SHAPES)]
 
 
 class DoorEntry(Section):
+    """A door as the file gives it."""
+
     at: Position
     width: float = Field(gt=0)
     name: Name | None = None
 
 
 class Charger(Section):
+    """The docked robot's centre and heading."""
+
     at: Position
     facing_deg: float
 
 
+class Spot(Section):
+    """A named point, and perhaps the way to face there."""
+
+    at: Position
+    facing_deg: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_bare_list(cls, given: Any) -> Any:
+        if isinstance(given, list) and len(given) in (2, 3):
+            return {"at": given[:2]} | ({"facing_deg": given[2]} if given[2:] else {})
+        return given
+
+
 class SlowFloor(Shape):
+    """Floor on which the wheels reach only a share of their top speed."""
+
     speed: float = Field(ge=0.1, le=1)
 
 
@@ -88,9 +119,12 @@ class Layout(Section):
     obstacles: Shapes = ()
     keep_out: Shapes = ()
     charger: Charger | None = None
+    spots: dict[Name, Spot] = Field(default_factory=dict, max_length=MAX_SPOTS)
 
 
 class WorldFile(Layout):
+    """A whole world file."""
+
     name: Name | None = None
     map: str | None = None
     robot: Any = None

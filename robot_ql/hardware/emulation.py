@@ -25,10 +25,10 @@ from firmware_bridge.host import THIS_COMPUTER
 from firmware_bridge.toolchain.sources import Sources, firmware_sources
 from robot_ql.backends.connection import Connection, LidarPort, with_lidar
 from robot_ql.errors import InputError
+from robot_ql.files import live_write
 from robot_ql.floorplan.world import World, as_world
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
-from robot_ql.hardware.live_trace import live_trace
 from robot_ql.robot.interface import TICK_SECONDS
 from robot_ql.robot.spec import RobotSpec
 from robot_ql.simulation.body import Build
@@ -99,7 +99,7 @@ class Emulation:
                 "List fewer, or give a config.h with more SONAR_PINS."
             )
         world_rng, door_rng = np.random.default_rng(seed).spawn(2)
-        doors = draw_shut_doors(world, door_rng) | {plan.door_number(name, "--shut") for name in shut}
+        doors = draw_shut_doors(world, door_rng) | {plan.door_number(name, "`shut=`") for name in shut}
         self._mission, self._left_dock_at, self._ticks = pose == plan.charger, 0.0, 0
         with ExitStack() as stack, bridge_errors():
             self.simulator = stack.enter_context(
@@ -133,7 +133,7 @@ class Emulation:
                 self.robot, lockstep=lockstep, link=link, noise=line, lidar=scanner, lidar_link=lidar_link
             )
             stack.callback(self.server.close)
-            self._write = stack.enter_context(live_trace(trace)) if trace else None
+            self._write = stack.enter_context(live_write(trace)) if trace else None
             self._resources = stack.pop_all()
         self.port, lidar_port = self.server.port, self.server.lidar_port
         self.connection = Connection(

@@ -17,6 +17,7 @@ _COARSE = Blur(0.12, 0.1)
 _FINE = Blur(0.03, 0.03)
 _CLIMB = ((0.1, _COARSE), (0.06, Blur(0.08, 0.06)), (0.04, Blur(0.05, 0.04)), (0.02, _FINE), (0.01, _FINE))
 _STEPS = np.array([(0, 0, 0), *np.eye(3), *-np.eye(3)])
+_NUDGES = _STEPS * (0.06, 0.06, 0.04)
 _CLIMBING_BEAMS, _MOST_BEAMS, _SCAN_BEAMS = 48, 120, 360
 _CLEAN_FIT, _MOST_MISSED_METRES = 0.88, 0.6
 _COARSE_MARGIN, _CLIMBED_MARGIN = 14.0, 30.0
@@ -106,12 +107,17 @@ def _explain_as_much(ranges: BeamModel, poses: Floats, scan: Floats, seen_from: 
 
     A far wall is only a few beams, so the likelihood alone would keep every pose in a corridor whose end is in view.
     """
-    verdicts = np.array([ranges.verdicts(pose, scan, seen_from, _FINE) for pose in poses])
-    if np.mean(verdicts[0] == AGREES) < _CLEAN_FIT:
+    walls = ranges.verdicts(poses[0], scan, seen_from, _FINE) == AGREES
+    if walls.mean() < _CLEAN_FIT:
         return np.ones(len(poses), dtype=bool)
-    widths = np.where((verdicts[0] == AGREES) & np.isfinite(scan[:, 3]), scan[:, 3], 0.0) * math.tau / len(scan)
-    # No clutter explains a beam that passes through a wall, so that counts twice.
-    return np.asarray(((verdicts != AGREES) + 1.0 * (verdicts == LONG)) @ widths < _MOST_MISSED_METRES)
+    scan = scan[walls & np.isfinite(scan[:, 3])]
+    widths, missed = scan[:, 3] * math.tau / len(walls), []
+    for pose in poses:
+        # A beam that grazes a corner goes either way with the slightest error, so it must miss from all round the pose.
+        verdicts = np.array([ranges.verdicts(pose + step, scan, seen_from, _FINE) for step in _NUDGES])
+        # No clutter explains a beam that passes through a wall, so that counts twice.
+        missed.append(widths @ ((verdicts != AGREES).all(axis=0) + 1.0 * (verdicts == LONG).all(axis=0)))
+    return np.asarray(np.array(missed) < _MOST_MISSED_METRES)
 
 
 def _thin(beams: Floats, most: int) -> Floats:

@@ -21,13 +21,14 @@ class Hint(NamedTuple):
 
     @classmethod
     def of(cls, plan: Plan, start: str | Pose | None) -> Self:
-        """From a room's name, `charger`, `x,y,deg` or nothing."""
+        """From a room's name, a spot's, `charger`, `x,y,deg` or nothing."""
         if start is None:
             return cls()
         if start in plan.rooms:
             return cls(plan.rooms.index(start))
         pose = plan.start_pose(start)
-        return cls(plan.room_at(*pose.point), pose)
+        spot = plan.layout.spots.get(start) if isinstance(start, str) else None
+        return cls(plan.room_at(*pose.point), None if spot and spot.facing_deg is None else pose)
 
     def first_guess(self, plan: Plan) -> Pose:
         """The estimate to show until there is a real one."""

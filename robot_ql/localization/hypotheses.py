@@ -15,7 +15,7 @@ from robot_ql.localization.localizer import Localizer
 from robot_ql.localization.symmetry import symmetries, turned
 
 # Log-odds. A hint says which pose to try first, and rules nothing out.
-_HINTED_ROOM, _IN_KEEP_OUT = 2.5, -3.0
+_HINTED_ROOM, _IN_KEEP_OUT, _SLIGHT_LEAD = 2.5, -3.0, 2.0
 _TRAIL_METRES = 0.1
 
 
@@ -44,6 +44,14 @@ class Hypotheses:
         matches = self._matches[localizer.belief.hypotheses]
         least = ELSEWHERE if in_spite_of_hint else self._matches[localizer.leader]
         return np.asarray(localizer.belief.means[localizer.rivals() & (matches >= least), :3])
+
+    def pass_the_lead(self) -> None:
+        """Give a turn to the likeliest rival that suits the hint as well. The leader's doors may all be walls."""
+        localizer, belief = self._localizer, self._localizer.belief
+        rivals = localizer.rivals() & (self._matches[belief.hypotheses] >= self._matches[localizer.leader])
+        own = belief.hypotheses == localizer.leader
+        if rivals.any() and (lead := belief.log_weights[own].max() - belief.log_weights[rivals].max()) < _SLIGHT_LEAD:
+            belief.log_weights[own] -= lead + _SLIGHT_LEAD
 
     def settle(self) -> list[int] | None:
         """Keep the leader alone, and return the rooms that it has been in.

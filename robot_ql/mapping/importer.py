@@ -59,10 +59,10 @@ def import_map(
     map_path, files = source.attach_to(world)
     _check_outputs([*files, world], pictures, source)
     if world.exists() and not force:
-        raise InputError(f"{world}: exists, and may hold your edits. Choose another name, or add --force.")
+        raise InputError(f"{world}: exists, and may hold your edits. Choose another name, or add `force=True`.")
     for path, content in files.items():
         if path.is_file() and not force and path.read_bytes() != content:
-            raise InputError(f"{path}: exists, and is another map. Name the world differently, or add --force.")
+            raise InputError(f"{path}: exists, and is another map. Name the world differently, or add `force=True`.")
     found = extract_rooms(map, robot, source.path)
     text = world_text(found, world.stem[:_LONGEST_NAME], map_path, robot)
     origin = f"the world found in {source.path}"

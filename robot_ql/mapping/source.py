@@ -30,7 +30,7 @@ class MapSource:
         if path.suffix.lower() in (".yaml", ".yml"):
             if resolution is not None or negate:
                 raise InputError(
-                    f"{path}: --resolution and --negate are for a bare image. "
+                    f"{path}: `resolution=` and `negate=True` are for a bare image. "
                     "Leave them out, and set `resolution` and `negate` in this file."
                 )
             description = read_description(path)
@@ -39,7 +39,7 @@ class MapSource:
             raise InputError(f"{path}: no such file. Give a ROS map's YAML file, or an image.")
         if resolution is None:
             raise InputError(
-                f"{path}: a bare image needs --resolution, in metres per pixel (often 0.05). "
+                f"{path}: a bare image needs `resolution=`, in metres per pixel (often 0.05). "
                 "If it came with a .yaml file, give that file instead."
             )
         fields = {"image": path.name, "resolution": resolution, "origin": (0, 0, 0), "negate": negate}

@@ -1,4 +1,4 @@
-"""The seam between deciding and doing: an action goes in, and an outcome comes out."""
+"""The actions that an agent can ask for, and the results that it gets back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,7 +57,15 @@ class Dock:
     """Drive onto the charger, which is in this room."""
 
 
-Action = Cross | Reach | Stay | Halt | Sweep | Dock
+@dataclass(frozen=True)
+class Park:
+    """Stop at a point in this room, and turn to the heading if there is one."""
+
+    point: Point
+    heading: float | None
+
+
+Action = Cross | Reach | Stay | Halt | Sweep | Dock | Park
 
 
 class ActionStatus(IntEnum):
@@ -80,7 +88,9 @@ class ActionStatus(IntEnum):
 
 
 class ActionResult(NamedTuple):
-    stop: ActionStatus
+    """How an action ended, where it left the robot, and what it took."""
+
+    status: ActionStatus
     room: int
     position: Point
     seconds: float
@@ -96,7 +106,7 @@ class ActionResult(NamedTuple):
 
 
 class ActionFeedback(NamedTuple):
-    """How things stand in the middle of an action."""
+    """The robot's position, charge and pace in the middle of an action."""
 
     position: Point
     charge: float
@@ -109,10 +119,14 @@ Interrupt = Callable[[ActionFeedback], bool]
 
 
 class Executor(Protocol):
+    """Carries out actions: by driving a robot, or by looking up a model."""
+
     def execute(self, action: Action, interrupt: Interrupt | None = None) -> ActionResult: ...
 
 
 class Ending(StrEnum):
+    """How a whole trip or mission ended."""
+
     ARRIVED = "arrived"
     DOCKED = "docked"
     UNREACHABLE = "unreachable"
@@ -120,6 +134,7 @@ class Ending(StrEnum):
     STUCK = "stuck"
     STRANDED = "stranded"
     FAULT = "fault"
+    CANCELLED = "cancelled"
 
     @property
     def success(self) -> bool:
@@ -127,14 +142,10 @@ class Ending(StrEnum):
 
 
 class Decision(NamedTuple):
+    """An agent's next action."""
+
     action: Action
     reason: str = ""
     """In a person's terms, if it is not the obvious thing to do."""
     interrupt: Interrupt | None = None
     homeward: bool = False
-
-
-class Agent(Protocol):
-    def decide(self) -> Decision | Ending: ...
-
-    def observe(self, action: Action, outcome: ActionResult) -> None: ...

@@ -1,7 +1,7 @@
 """The one control loop. It never sleeps, never reads the wall clock and never asks what kind of robot it drives."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from robot_ql.motion.obstacle_layer import ObstacleLayer
 from robot_ql.motion.velocity_limiter import VelocityLimiter
 from robot_ql.navigation.actions import ActionFeedback, ActionStatus, Interrupt
 from robot_ql.robot.battery.estimator import BatteryEstimator
-from robot_ql.robot.interface import TICK_SECONDS, Robot
+from robot_ql.robot.interface import TICK_SECONDS, Reading, Robot
 from robot_ql.robot.spec import RobotSpec
 
 _LOOK_OVERLAP, _LOOK_TURN_RATE, _LONGEST_LOOK_SECONDS = math.radians(30), 1.2, 150
@@ -32,6 +32,8 @@ _TICKS_BETWEEN_CHECKS, _PACE_PRIOR_TICKS = 5, 30
 
 
 class Tick(NamedTuple):
+    """What the robot believes, and has told its wheels, at the end of one control tick."""
+
     time: float
     estimate: Pose
     room: int
@@ -47,8 +49,15 @@ class Tick(NamedTuple):
 class CutShortError(Exception):
     """Ends the action in hand, from however deep in it."""
 
-    def __init__(self, stop: ActionStatus) -> None:
-        self.stop = stop
+    def __init__(self, status: ActionStatus) -> None:
+        self.status = status
+
+
+class CancelledError(Exception):
+    """Ends the whole trip, since `ControlLoop.cancelled` was set."""
+
+
+LocalizerFactory = Callable[[Plan, Pose, Reading], Localizer]
 
 
 def check_can_see(robot: RobotSpec) -> None:
@@ -60,20 +69,25 @@ def check_can_see(robot: RobotSpec) -> None:
 
 
 class ControlLoop:
+    """Each tick limits a command, steps the robot, and updates the pose, the obstacles and the battery's estimate."""
+
     def __init__(
         self,
         plan: Plan,
         robot: Robot,
         start: Pose,
-        watchers: Sequence[Callable[[Tick], object]] = (),
+        localizer: LocalizerFactory = Localizer,
     ) -> None:
         check_can_see(plan.robot)
-        self.plan, self._robot, self._watchers = plan, robot, watchers
+        self.plan, self._robot = plan, robot
+        self.watchers: list[Callable[[Tick], object]] = []
+        self.cancelled = False
+        """Any thread may set this. The next tick clears it and raises CancelledError."""
         self._wheels, self._safety = VelocityLimiter(plan.robot), CollisionMonitor(plan)
         self.obstacles = ObstacleLayer(plan)
         self.reading = robot.step(0.0, 0.0)
         self._started = self.reading.time
-        self.localizer = Localizer(plan, start, self.reading)
+        self.localizer = localizer(plan, start, self.reading)
         self.gauge = BatteryEstimator(plan.robot, self.reading)
         self._rooms = room_discretizer(plan, start.point)
         self.pose, self.room, self.time = self.localizer.pose, self._rooms.region, 0.0
@@ -132,10 +146,13 @@ class ControlLoop:
         self.room, self.time = self._rooms.update(pose.x, pose.y), reading.time - self._started
         if self.placed and self.room != self.visited[-1]:
             self.visited.append(self.room)
-        if self._watchers:
+        if self.watchers:
             tick = Tick(self.time, pose, self.room, command, self.gauge.charge, localizer.spread, self.placed)
-            for watcher in self._watchers:
+            for watcher in self.watchers:
                 watcher(tick)
+        if self.cancelled:
+            self.cancelled = False
+            raise CancelledError
         if self._interrupt:
             self._ask(self._interrupt)
 

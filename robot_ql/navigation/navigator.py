@@ -16,6 +16,7 @@ from robot_ql.navigation.actions import (
     Dock,
     Halt,
     Interrupt,
+    Park,
     Reach,
     Stay,
     Sweep,
@@ -23,18 +24,21 @@ from robot_ql.navigation.actions import (
 from robot_ql.navigation.behaviors.dock import dock
 from robot_ql.navigation.behaviors.localize import make_sure, relocalize, undock
 from robot_ql.navigation.behaviors.navigate import navigate
+from robot_ql.navigation.behaviors.park import park
 from robot_ql.navigation.behaviors.sweep import Sweeper
 from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 
-_DETOUR_METRES = 0.2
+_DETOUR_METRES, _MOST_STEPS_IN = 0.2, 3
 _RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
 class Navigator:
+    """Picks the behaviour for each action, and reports how it went."""
+
     def __init__(self, loop: ControlLoop) -> None:
         self._loop, self._plan = loop, loop.plan
         self.room = loop.plan.room_at(*loop.pose.point)
-        """As the agent has it. On a threshold, the pilot's own room lags behind."""
+        """As the agent has it. On a threshold, the control loop's own room lags behind."""
         self.docking_tries: list[int] = []
         """For each docking, the approaches that it took; 0 if none of them worked."""
 
@@ -48,27 +52,27 @@ class Navigator:
                 loop.begin(None)
                 undock(loop)
             loop.begin(interrupt)
-            stop = sweeper.sweep() if sweeper else self._carry_out(action, door)
+            status = sweeper.sweep() if sweeper else self._carry_out(action, door)
         except CutShortError as cut:
-            stop = cut.stop
+            status = cut.status
         loop.begin(None)
-        if stop in (ActionStatus.LOST, ActionStatus.EMPTY):
+        if status in (ActionStatus.LOST, ActionStatus.EMPTY):
             loop.halt()
         if (
-            stop not in (ActionStatus.DONE, ActionStatus.UNSAFE)
+            status not in (ActionStatus.DONE, ActionStatus.UNSAFE)
             and isinstance(action, Reach)
             and door != NO_DOOR
             and not self._doorway_is_marked(door)
         ):
             door = NO_DOOR  # only this cell is out of reach
-        if stop == ActionStatus.DONE and isinstance(action, Cross | Reach):
+        if status == ActionStatus.DONE and isinstance(action, Cross | Reach):
             self.room = action.into
-        elif stop in (ActionStatus.MOVED, ActionStatus.DIVERTED, ActionStatus.AMBIGUOUS) or isinstance(
+        elif status in (ActionStatus.MOVED, ActionStatus.DIVERTED, ActionStatus.AMBIGUOUS) or isinstance(
             action, Cross | Reach
         ):
             self.room = loop.room
         return ActionResult(
-            stop,
+            status,
             self.room,
             loop.pose.point,
             loop.time - time,
@@ -101,6 +105,8 @@ class Navigator:
                 self.docking_tries.append(0)
                 self.docking_tries[-1] = dock(loop, self.room)
                 return ActionStatus.DONE if self.docking_tries[-1] else ActionStatus.STUCK
+            case Park():
+                return park(loop, self.room, action.point, action.heading)
             case Stay():
                 loop.wait(action.seconds)
             case Halt():
@@ -125,7 +131,10 @@ class Navigator:
         def well_inside() -> bool:
             return self._surely_in_room() and not self._loop.localizer.slipping
 
-        if not well_inside():
+        # Braking takes a few more readings, which may widen the uncertainty again.
+        for _ in range(_MOST_STEPS_IN):
+            if well_inside():
+                break
             navigate(self._loop, self.room, Destination(self._plan.start_spot(self.room).point, 1.0), well_inside)
             self._loop.halt()
 

@@ -43,6 +43,8 @@ class Imperfections(Section):
 
 
 class RobotSpec(Section):
+    """What the robot is told about itself."""
+
     name: str = "default"
     diameter: float = Field(default=0.2, ge=0.08, le=0.8)
     mass: float = Field(default=1, ge=0.1, le=50)
@@ -61,7 +63,6 @@ class RobotSpec(Section):
     full_volts: float = Field(default=8.4, gt=0, le=60)
     empty_volts: float = Field(default=6.4, gt=0, le=60)
     pickup_radius: float = Field(default=0.25, ge=0.1, le=1)
-    imperfections: Imperfections = Imperfections()
 
     @field_validator("sonars", "lidar", mode="before")
     @classmethod
@@ -90,9 +91,19 @@ class RobotSpec(Section):
     def narrowest_door(self) -> float:
         return self.diameter + 2 * SIDE_ROOM
 
+    def as_told(self) -> "RobotSpec":
+        """Without anything that only the simulator may know."""
+        return RobotSpec.model_construct(**{name: getattr(self, name) for name in RobotSpec.model_fields})
 
-def load_robot(name: str | Path, beside: Path = Path()) -> RobotSpec:
+
+class RobotFile(RobotSpec):
+    """A whole robot file: what the robot is told, and how its simulated copy differs."""
+
+    imperfections: Imperfections = Imperfections()
+
+
+def load_robot(name: str | Path, beside: Path = Path()) -> RobotFile:
     """A robot file, given its path or a shipped robot's name."""
     path = locate("robot", name, beside)
     fields = {key.lower(): value for key, value in read_yaml(path).items()}
-    return validate(RobotSpec, {"name": path.stem} | fields, path)
+    return validate(RobotFile, {"name": path.stem} | fields, path)

@@ -1,5 +1,6 @@
-"""What was learned, in a person's terms."""
+"""The reason for a detour, in words."""
 
+from robot_ql.arrays import Floats
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP, best_move
 
 USUALLY_OPEN, SLOW_PACE = 0.93, 1.3
@@ -14,9 +15,9 @@ def room_pace(routes: RouteMDP, room: int) -> str:
     return f"{routes.plan.rooms[room]} is slow, taking {routes.estimates.pace[room]:.1f} times as long as on the plan"
 
 
-def why_not_shortest(routes: RouteMDP, shortest: RouteMDP, goal: int, seen: DoorObservations, move: int) -> str:
-    """What lies on the plan's shortest way that made the table choose another move. Empty if it did not."""
-    graph, values = routes.graph, shortest.values(goal, seen=seen)
+def why_not_shortest(routes: RouteMDP, values: Floats, seen: DoorObservations, move: int) -> str:
+    """What lies on the best way by the bare plan's `values` that made the table choose another move, if it did."""
+    graph = routes.graph
     step = best_move(graph, values, int(graph.moves["source"][move]))
     if step is None or values[step] - values[move] < 0.5:
         return ""

@@ -13,6 +13,7 @@ from robot_ql.geometry import Point
 from robot_ql.navigation.actions import NO_DOOR, Cross, Reach, Stay
 from robot_ql.robot.spec import RobotSpec
 
+NO_MOVE = -1
 Kind = Literal["rooms", "doors", "cells"]
 PLACE = np.dtype([("room", "<i4"), ("x", "<f8"), ("y", "<f8"), ("heading", "<f8"), ("inside", "?")])
 """`inside` is false for a place astride a door, which does not count as having arrived in its room."""
@@ -24,7 +25,7 @@ MOVE = np.dtype(
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """With `rooms` and `doors`, the first places are the rooms' start spots, in the rooms' order."""
+    """Places and moves, as arrays. With `rooms` and `doors`, the first places are the rooms' start spots, in order."""
 
     kind: Kind
     place_names: tuple[str, ...]
@@ -41,6 +42,18 @@ class Graph:
     def move_rooms(self) -> Ints:
         """The room in which each move is made."""
         return np.asarray(self.places["room"][self.moves["source"]])
+
+    def move_named(self, state: str, action: str) -> int:
+        return self._moves_by_name.get((state, action), NO_MOVE)
+
+    def names_of(self, move: int) -> tuple[str, str]:
+        """A move's state and action."""
+        return self.place_names[self.moves["source"][move]], self.move_names[move]
+
+    @cached_property
+    def _moves_by_name(self) -> dict[tuple[str, str], int]:
+        states = [self.place_names[place] for place in self.moves["source"].tolist()]
+        return {names: move for move, names in enumerate(zip(states, self.move_names, strict=True))}
 
     def moves_from(self, place: int) -> Ints:
         return np.arange(self.first_move[place], self.first_move[place + 1])

@@ -23,6 +23,8 @@ _COMPASS = ("E", "NE", "N", "NW", "W", "SW", "S", "SE")
 
 
 class _GraphBuilder:
+    """Collects places and moves, and measures the moves on the plan."""
+
     def __init__(self, plan: Plan, floor_speeds: Floats | None = None) -> None:
         self._plan, self._floor_speeds = plan, floor_speeds
         self.places: list[tuple[int, float, float, float, bool]] = []
@@ -107,9 +109,9 @@ def room_graph(plan: Plan, stay: bool) -> Graph:
 def cell_graph(plan: Plan, size: float) -> Graph:
     """A place for each part of a cell that lies in one room, and a move to each neighbour that it opens onto."""
     if not plan.robot.diameter <= size <= 5:
-        raise InputError(f"--cells: give a size from {plan.robot.diameter:g} (the robot's diameter) to 5 metres.")
+        raise InputError(f"`cells=`: give a size from {plan.robot.diameter:g} (the robot's diameter) to 5 metres.")
     if sum(floor.area for floor in plan.floors) / size**2 > MAX_CELLS:
-        raise InputError(f"--cells: {size:g} m would make over {MAX_CELLS:,} cells of {plan.source}. Use larger ones.")
+        raise InputError(f"`cells=`: {size:g} m would make over {MAX_CELLS:,} cells of {plan.source}. Use larger ones.")
     builder = _GraphBuilder(plan)
     in_cell: dict[Cell, list[int]] = {}
     for room, name in enumerate(plan.rooms):

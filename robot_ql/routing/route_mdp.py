@@ -1,6 +1,7 @@
-"""The `go` task as a decision problem, and its values by replaying the Q-learning update."""
+"""Choosing doors as a Markov decision process, and its Q values."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +10,13 @@ from scipy.sparse import csgraph, csr_array
 from robot_ql.arrays import Bools, Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.learning.problem import Problem
-from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.navigation.actions import NO_DOOR
 from robot_ql.routing.graph import Graph
+from robot_ql.routing.graph_builders import door_graph
+from robot_ql.routing.rewards import TIME_REWARD, Reward
+from robot_ql.routing.solver import Solver
 from robot_ql.routing.transition_model import Estimates
 
-GOAL_REWARD, TEXTBOOK_DISCOUNT = 100.0, 0.8
 _SECONDS_TOLERANCE = 1e-3
 # Far from the goal, textbook values are tiny and must still be told apart.
 _TEXTBOOK_TOLERANCE = 1e-12
@@ -36,6 +38,8 @@ class RouteMDP:
     plan: Plan
     graph: Graph
     estimates: Estimates
+    reward: Reward = TIME_REWARD
+    solver: Solver = field(default_factory=Solver)
 
     @property
     def textbook(self) -> bool:
@@ -68,23 +72,31 @@ class RouteMDP:
 
     def values(self, goal: int, start_from: Floats | None = None, seen: DoorObservations | None = None) -> Floats:
         """Q for one goal room. `seen` makes it a working copy for the rest of a trip."""
-        arrivals = self.graph.arrivals(goal)
+        return self.values_for(self.graph.arrivals(goal), start_from, seen)
+
+    def values_for(
+        self, arrivals: Bools, start_from: Floats | None = None, seen: DoorObservations | None = None
+    ) -> Floats:
+        """The same for any places. A move's value is 0 if the textbook's table has never driven it."""
         useful = self.useful_moves(arrivals, seen)
-        problem, replayed = self.problem(arrivals, useful, seen)
-        q = np.zeros(problem.action_count) if start_from is None else np.nan_to_num(start_from[replayed])
-        expected_sweeps(problem, q, _TEXTBOOK_TOLERANCE if self.textbook else _SECONDS_TOLERANCE)
-        return spread(q, replayed, useful)
+        problem, solved = self.problem(arrivals, useful, seen)
+        q = np.zeros(problem.action_count) if start_from is None else np.nan_to_num(start_from[solved])
+        values = np.where(useful, 0.0, np.nan)
+        values[solved] = self.solver(problem, q, _TEXTBOOK_TOLERANCE if self.textbook else _SECONDS_TOLERANCE)
+        return values
 
     def problem(self, arrivals: Bools, useful: Bools, seen: DoorObservations | None = None) -> tuple[Problem, Bools]:
-        """The problem to replay, and which moves are its actions. The textbook's has only those that were driven."""
-        replayed = useful & (self.estimates.successes > 0) if self.textbook else useful
-        moves = self.graph.moves[replayed]
+        """The problem to solve, and which moves are its actions. The textbook's has only those that were driven."""
+        solved = useful & (self.estimates.successes > 0) if self.textbook else useful
+        moves = self.graph.moves[solved]
         first_action = np.searchsorted(moves["source"], np.arange(len(arrivals) + 1))
         has_moves = np.diff(first_action) > 0
         arrives = arrivals[moves["target"]]
         outcomes: list[tuple[ArrayLike, ...]]
+        reward, estimates = self.reward, self.estimates
+        passing = reward(estimates.seconds[solved], arrives), reward.discounts(arrives), arrives
         if self.textbook:
-            outcomes = [(moves["target"], 1.0, GOAL_REWARD * arrives, TEXTBOOK_DISCOUNT, arrives)]
+            outcomes = [(moves["target"], 1.0, *passing)]
         else:
             chances = np.append(self.estimates.open_chance, 1.0)
             chances[list(seen.open) if seen else []] = 1.0
@@ -92,10 +104,10 @@ class RouteMDP:
             chance = np.where(has_moves[moves["shut"]], chances[moves["door"]], 1.0)
             chance[moves["door"] == NO_DOOR] = 1.0
             outcomes = [
-                (moves["target"], chance, -self.estimates.seconds[replayed], 1.0 - arrives, arrives),
-                (moves["shut"], 1 - chance, -self.estimates.shut_seconds[replayed], 1.0, False),
+                (moves["target"], chance, *passing),
+                (moves["shut"], 1 - chance, reward(estimates.shut_seconds[solved], False), reward.discount, False),
             ]
-        next_state, probability, reward, discount, ends = (
+        next_state, probability, rewards, discount, ends = (
             np.column_stack([np.broadcast_to(part, len(moves)) for part in parts]).ravel()
             for parts in zip(*outcomes, strict=True)
         )
@@ -104,22 +116,22 @@ class RouteMDP:
             first_outcome=np.arange(len(moves) + 1) * len(outcomes),
             next_state=next_state,
             probability=probability,
-            reward=reward,
+            reward=rewards,
             discount=discount,
             ends=ends,
             starts=np.flatnonzero(has_moves),
         )
-        return problem, replayed
+        return problem, solved
 
     def on_bare_plan(self) -> "RouteMDP":
-        return replace(self, estimates=Estimates.from_plan(self.graph, self.plan))
+        return RouteMDP(self.plan, self.graph, Estimates.from_plan(self.graph, self.plan))
 
 
-def spread(q: Floats, replayed: Bools, useful: Bools) -> Floats:
-    """A problem's values on all the graph's moves: 0 for one that was never driven, NaN for one of no use."""
-    values = np.where(useful, 0.0, np.nan)
-    values[replayed] = q
-    return values
+@lru_cache(maxsize=2)
+def bare_routes(plan: Plan) -> RouteMDP:
+    """Every door open and every floor fast, so that the values are those of the shortest paths."""
+    graph = door_graph(plan)
+    return RouteMDP(plan, graph, Estimates.from_plan(graph, plan))
 
 
 def best_move(graph: Graph, values: Floats, place: int) -> int | None:

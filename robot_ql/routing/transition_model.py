@@ -1,4 +1,4 @@
-"""What the robot has met on its trips, and the door odds and travel times that follow from it."""
+"""The transition model: each door's odds of being open and each move's time, estimated from trips."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.floorplan.plan import Plan
-from robot_ql.navigation.actions import NO_DOOR, ActionStatus
-from robot_ql.routing.graph import Graph
+from robot_ql.navigation.actions import NO_DOOR
+from robot_ql.routing.graph import NO_MOVE, Graph
 
 # Belief about a door is a weight on each of these chances of its being open. Most doors are always open.
 _CHANCES = np.array([0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.999])
@@ -24,20 +24,21 @@ _PRIOR_SECONDS = 3.0
 _LIDAR_SEES_SHUT_METRES = 1.6
 
 
-class Traversal(NamedTuple):
-    """One move, as it was driven."""
+class MoveSample(NamedTuple):
+    """A logged traversal, by the numbers of one graph."""
 
     move: int
     door: int
-    stop: int
+    done: bool
     seconds: float
-    energy: float
-    stretch: float = 1.0
-    """Its length over the move's own, if it began away from the move's place, as it does after a sweep."""
+    stretch: float
+    """Its length over the move's own, which differ if it began away from the move's place, or the plan has changed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
+    """The transition model's figures at one moment."""
+
     open_chance: Floats
     """For each door."""
     seconds: Floats
@@ -70,18 +71,16 @@ class _Statistics:
         self.beliefs = np.tile(_PRIOR, (len(plan.doors), 1))
         self.sightings = np.zeros((len(plan.doors), 2), dtype=int)
 
-    def add_trip(self, traversals: Iterable[Traversal]) -> None:
-        change = _CHANGES_A_TRIP / max(len(self.beliefs), 16)
+    def add_trip(self, samples: Iterable[MoveSample], doors: int) -> None:
+        change = _CHANGES_A_TRIP / max(doors, 16)
         self.beliefs += change * (_PRIOR - self.beliefs)
         # A door stays as it is for a whole trip, so it counts once, and the last look is the one to trust.
         seen: dict[int, bool] = {}
-        for traversal in traversals:
-            done = traversal.stop == ActionStatus.DONE
-            if traversal.door != NO_DOOR:
-                seen[traversal.door] = done
-            self._time(
-                traversal.move, int(not done and traversal.door != NO_DOOR), traversal.seconds, traversal.stretch
-            )
+        for move, door, done, seconds, stretch in samples:
+            if door != NO_DOOR:
+                seen[door] = done
+            if move != NO_MOVE:
+                self._time(move, int(not done and door != NO_DOOR), seconds, stretch)
         for door, is_open in seen.items():
             self.sightings[door, int(is_open)] += 1
             self.beliefs[door] *= _CHANCES if is_open else 1 - _CHANCES
@@ -111,7 +110,7 @@ class _Statistics:
 
 
 class TransitionModel:
-    """What a real robot met is judged by its own trips. Simulated trips speak for the rest."""
+    """Door odds and move times. Real trips decide what a real robot has met, and simulated ones the rest."""
 
     def __init__(self, graph: Graph, plan: Plan) -> None:
         self._rooms = graph.move_rooms
@@ -123,10 +122,12 @@ class TransitionModel:
         self.successes = np.zeros(len(graph.moves), dtype=int)
         self.failures = np.zeros(len(graph.moves), dtype=int)
 
-    def add_trip(self, traversals: Sequence[Traversal], real: bool = False) -> None:
-        (self._real if real else self._simulated).add_trip(traversals)
-        for traversal in traversals:
-            (self.successes if traversal.stop == ActionStatus.DONE else self.failures)[traversal.move] += 1
+    def add_trip(self, samples: Sequence[MoveSample], real: bool, doors: int) -> None:
+        """`doors` is how many the building was known to have at the time."""
+        (self._real if real else self._simulated).add_trip(samples, doors)
+        for sample in samples:
+            if sample.move != NO_MOVE:
+                (self.successes if sample.done else self.failures)[sample.move] += 1
 
     @property
     def sightings(self) -> Ints:

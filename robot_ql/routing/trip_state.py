@@ -4,14 +4,28 @@ import math
 
 from robot_ql.geometry import Point
 from robot_ql.motion.planner import driving_distance
-from robot_ql.navigation.actions import NO_DOOR, Action, ActionResult, ActionStatus, Cross, Ending, Halt, Reach, Stay
+from robot_ql.navigation.actions import (
+    NO_DOOR,
+    Action,
+    ActionResult,
+    ActionStatus,
+    Cross,
+    Ending,
+    Halt,
+    Reach,
+    Stay,
+    Sweep,
+)
+from robot_ql.routing.records import SweepRecord, Traversal
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
-from robot_ql.routing.transition_model import Traversal
 
 _MOST_SURPRISES = 6
 _AT_PLACE_METRES, _TURNING_METRES = 0.6, 0.5
 _FATAL = {ActionStatus.LOST: Ending.LOST, ActionStatus.EMPTY: Ending.STRANDED}
 _GIVING_UP = {ActionStatus.STUCK: Ending.STUCK, ActionStatus.UNSAFE: Ending.LOST}
+_LOGGED = (ActionStatus.DONE, ActionStatus.BLOCKED, ActionStatus.STUCK)
+# A way that is unsafe for now is closed for this trip, but says nothing of its door.
+_TELLING = (*_LOGGED, ActionStatus.UNSAFE)
 
 
 class TripState:
@@ -23,46 +37,52 @@ class TripState:
         self.place = routes.graph.place_at(self.room, position)
         self.seen = DoorObservations()
         self.traversals: list[Traversal] = []
+        self.sweeps: list[SweepRecord] = []
         self.ending: Ending | None = None
         self.gave_up = Ending.UNREACHABLE
         """How the trip ends if no way is left."""
-        self._surprises = 0
+        self._surprises, self._seconds = 0, 0.0
 
-    def observe(self, action: Action, outcome: ActionResult) -> bool:
-        """Take in an outcome, and tell whether it has changed which ways are open."""
-        graph, stop = self._graph, outcome.stop
-        stretch = self._stretch(outcome.door)
-        self.room, self.position = outcome.room, outcome.position
-        self.ending = _FATAL.get(stop)
-        self.gave_up = _GIVING_UP.get(stop, self.gave_up)
-        if stop == ActionStatus.MOVED:
+    def observe(self, action: Action, result: ActionResult) -> bool:
+        """Take in a result, and tell whether it has changed which ways are open."""
+        graph, status = self._graph, result.status
+        self._log(action, result)
+        self.room, self.position = result.room, result.position
+        self.ending = _FATAL.get(status)
+        self.gave_up = _GIVING_UP.get(status, self.gave_up)
+        if status == ActionStatus.MOVED:
             # Doors that were judged from the wrong pose have not been seen at all.
             self._surprises += 1
             self.ending = Ending.LOST if self._surprises > _MOST_SURPRISES else None
-            self.seen, self.traversals = DoorObservations(), []
-        if not isinstance(action, Cross | Reach | Stay) or stop not in (
-            ActionStatus.DONE,
-            ActionStatus.BLOCKED,
-            *_GIVING_UP,
-        ):
-            if stop != ActionStatus.DONE or not isinstance(action, Halt):
+            self.seen, self.traversals, self.sweeps = DoorObservations(), [], []
+        if not isinstance(action, Cross | Reach | Stay) or status not in _TELLING:
+            if status != ActionStatus.DONE or not isinstance(action, Halt):
                 self.place = graph.place_at(self.room, self.position)
-            return stop == ActionStatus.MOVED
+            return status == ActionStatus.MOVED
         move = graph.moves[action.move]
-        if stop != ActionStatus.UNSAFE:  # which says nothing of the door
-            self.traversals.append(Traversal(action.move, outcome.door, stop, outcome.seconds, outcome.energy, stretch))
-        if stop == ActionStatus.DONE:
+        if status == ActionStatus.DONE:
             self.place = int(move["target"])
-            self.seen.open |= {outcome.door} - {NO_DOOR}
+            self.seen.open |= {result.door} - {NO_DOOR}
             return False
-        if outcome.door == NO_DOOR:
+        if result.door == NO_DOOR:
             self.seen.blocked_places.add(int(move["target"]))
         else:
-            self.seen.shut.add(outcome.door)
-            self.seen.open.discard(outcome.door)
+            self.seen.shut.add(result.door)
+            self.seen.open.discard(result.door)
         in_place = graph.kind == "doors" and self.room == graph.places["room"][move["shut"]]
         self.place = int(move["shut"]) if in_place else graph.place_at(self.room, self.position)
         return True
+
+    def _log(self, action: Action, result: ActionResult) -> None:
+        plan, graph, room = self._plan, self._graph, self._plan.rooms[self.room]
+        effort, self._seconds = (self._seconds, result.seconds, result.energy), self._seconds + result.seconds
+        if isinstance(action, Sweep):
+            self.sweeps.append(SweepRecord(room, result.share, *effort, result.pieces))
+        elif isinstance(action, Cross | Reach | Stay) and result.status in _LOGGED:
+            door = "" if result.door == NO_DOOR else plan.doors[result.door].name
+            metres = float(graph.moves["metres"][action.move]) * self._stretch(result.door)
+            where = room, *graph.names_of(action.move), door, self.position, result.position
+            self.traversals.append(Traversal(*where, int(result.status), *effort, metres))
 
     def _stretch(self, door: int) -> float:
         place = self._graph.point(self.place)
@@ -78,12 +98,12 @@ class TripState:
         self.place = self._graph.place_at(self.room, self.position)
 
 
-def news_of(routes: RouteMDP, outcome: ActionResult) -> str:
-    if outcome.stop == ActionStatus.MOVED:
-        return f"found itself in {routes.plan.rooms[outcome.room]}"
-    what = "the way" if outcome.door == NO_DOOR else routes.plan.doors[outcome.door].name
-    if outcome.stop == ActionStatus.STUCK:
+def news_of(routes: RouteMDP, result: ActionResult) -> str:
+    if result.status == ActionStatus.MOVED:
+        return f"found itself in {routes.plan.rooms[result.room]}"
+    what = "the way" if result.door == NO_DOOR else routes.plan.doors[result.door].name
+    if result.status == ActionStatus.STUCK:
         return f"got stuck at {what}"
-    if outcome.stop == ActionStatus.UNSAFE:
+    if result.status == ActionStatus.UNSAFE:
         return f"is too unsure of its pose to pass the keep-out zones on the way to {what}"
-    return f"found {what} {'blocked' if outcome.door == NO_DOOR else 'shut'}"
+    return f"found {what} {'blocked' if result.door == NO_DOOR else 'shut'}"

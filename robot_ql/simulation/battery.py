@@ -1,16 +1,12 @@
-"""What a collect mission uses up and gathers: the battery's charge and the rubbish."""
+"""The simulated battery pack and its charger."""
 
 import math
 from bisect import bisect
 
 import numpy as np
 
-from robot_ql.floorplan.grid import RESOLUTION
-from robot_ql.floorplan.world import World
-from robot_ql.geometry import Point
 from robot_ql.robot.battery.chemistry import RESTING_VOLTS, TENTHS
-from robot_ql.robot.spec import RobotSpec
-from robot_ql.simulation.conditions import reachable_floor
+from robot_ql.robot.spec import RobotFile
 
 # The share of the drain at top speed that goes on the electronics, and so also while standing.
 _IDLE_SHARE = 0.3
@@ -28,7 +24,7 @@ class SimulatedBattery:
     driving at top speed until the terminals reach `full_volts`, and then holds them there.
     """
 
-    def __init__(self, robot: RobotSpec, rng: np.random.Generator, drains: bool) -> None:
+    def __init__(self, robot: RobotFile, rng: np.random.Generator, drains: bool) -> None:
         self._faults, self._rng, self._drains = robot.imperfections, rng, drains
         self.seconds = 60 * robot.battery_minutes * self._faults.battery_capacity
         """How long a full charge lasts at top speed."""
@@ -73,13 +69,3 @@ class SimulatedBattery:
 
     def _resistance(self) -> float:
         return self._quick_sag * (1 + _STIFFENING * (1 - self.charge) ** 2)
-
-
-def scatter_rubbish(world: World, rng: np.random.Generator) -> list[Point]:
-    pieces: list[Point] = []
-    for name, mean in world.simulation.rubbish.items():
-        floor = reachable_floor(world, world.plan.rooms.index(name))
-        count = rng.poisson(mean)
-        spots = floor[rng.integers(len(floor), size=count)] + rng.uniform(-0.5, 0.5, (count, 2)) * RESOLUTION
-        pieces += map(tuple, spots.tolist())
-    return pieces

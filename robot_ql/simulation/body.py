@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_ql.geometry import Pose
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.spec import RobotFile, RobotSpec
 from robot_ql.simulation.client import Client
 
 WHEELS = (0, 1)
@@ -23,7 +23,7 @@ class Build:
     track: float
 
     @classmethod
-    def draw(cls, robot: RobotSpec, rng: np.random.Generator) -> "Build":
+    def draw(cls, robot: RobotFile, rng: np.random.Generator) -> "Build":
         least, most = sorted(robot.imperfections.wheel_error)
         errors = rng.uniform(least, most, 3) * rng.choice((-1, 1), 3)
         return cls(*((1 + errors) * (robot.wheel_radius, robot.wheel_radius, robot.track)).tolist())

@@ -91,4 +91,6 @@ def _check_display() -> None:
     except subprocess.TimeoutExpired:
         status = 0
     if status != 42:
-        raise InputError("--gui: there is no usable display with OpenGL here. Use --gif rollout.gif instead.")
+        raise InputError(
+            "`gui=True`: there is no usable display with OpenGL here. Save a GIF instead (`gif=rollout.gif`)."
+        )

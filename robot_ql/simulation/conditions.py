@@ -4,10 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 import shapely
-from scipy import ndimage
 
 from robot_ql.arrays import Floats
-from robot_ql.floorplan.grid import RESOLUTION
+from robot_ql.floorplan.grid import Grid
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Point
 
@@ -37,25 +36,12 @@ def passable(world: World, number: int, position: Point) -> bool:
 
 
 @lru_cache(maxsize=2)
-def floor_speeds(world: World) -> Floats:
-    """For each cell, the share of top speed that the wheels reach there."""
-    grid = world.plan.grid
+def floor_speeds(world: World, grid: Grid | None = None) -> Floats:
+    """For each cell of the world's grid, or of another, the share of top speed that the wheels reach there."""
+    grid = grid or world.plan.grid
     speeds = np.ones(grid.shape, dtype=np.float32)
     for floor in world.simulation.slow_floors:
         window = grid.window(floor.outline().bounds)
         inside = grid.inside(floor.outline(), window)
         speeds[window][inside] = np.minimum(speeds[window][inside], floor.speed)
     return speeds
-
-
-@lru_cache(maxsize=512)
-def reachable_floor(world: World, room: int) -> Floats:
-    """The centres of a room's bare cells from which the robot could pick something up."""
-    plan = world.plan
-    window, drivable = plan.main_floor(room)
-    within_reach = ndimage.distance_transform_edt(~drivable) * RESOLUTION <= plan.robot.pickup_radius
-    bare = within_reach & (plan.room_grid[window] == room) & (plan.clearance[window] > 0)
-    covered = np.zeros_like(bare)
-    for shape in world.simulation.clutter:
-        covered |= plan.grid.inside(shape.outline(), window)
-    return plan.grid.points(window, bare & ~covered if (bare & ~covered).any() else bare)

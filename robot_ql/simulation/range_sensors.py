@@ -33,7 +33,7 @@ class RangeSensor:
     """A robot's sonars, each the nearest echo of a fan of rays; or its lidar."""
 
     def __init__(self, world: World, rng: np.random.Generator, lidar: bool) -> None:
-        robot = world.plan.robot
+        robot = world.robot
         sonars, faults = robot.sonars, robot.imperfections
         self._surfaces, self._rng, self._spinning = surfaces_of(world), rng, lidar
         self._noise = np.empty((0, 3))

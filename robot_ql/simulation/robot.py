@@ -12,7 +12,7 @@ from robot_ql.simulation.simulator import Simulator
 
 class SimulatedRobot:
     def __init__(self, simulator: Simulator) -> None:
-        robot = simulator.world.plan.robot
+        robot = simulator.world.robot
         self._simulator = simulator
         self._steps = round(TICK_SECONDS / simulator.step_seconds)
         self._counts_per_radian = robot.counts_per_turn / math.tau

@@ -10,11 +10,12 @@ from robot_ql.arrays import Floats
 from robot_ql.floorplan.grid import RESOLUTION
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Point, Pose, wrap
-from robot_ql.simulation.battery import SimulatedBattery, scatter_rubbish
+from robot_ql.simulation.battery import SimulatedBattery
 from robot_ql.simulation.body import WHEELS, Build, build_body, centre_of_mass, motor_torque, orientation
 from robot_ql.simulation.client import Client
 from robot_ql.simulation.conditions import floor_speeds
 from robot_ql.simulation.range_sensors import RangeSensor
+from robot_ql.simulation.rubbish import scatter_rubbish
 from robot_ql.simulation.scene import add_doors, build_scene, clutter_of
 from robot_ql.simulation.sills import Sills
 
@@ -42,7 +43,7 @@ class Simulator:
     ) -> None:
         """On a `mission` the battery drains and there is rubbish. A `build` replaces the drawn wheel errors."""
         self.world, self.step_seconds = world, step_seconds
-        self._plan, self._robot = world.plan, world.plan.robot
+        self._plan, self._robot = world.plan, world.robot
         build_rng, sonar_rng, self._rubbish_rng, battery_rng, lidar_rng = rng.spawn(5)
         self.client = client = Client(gui)
         client.setGravity(0, 0, -9.81)

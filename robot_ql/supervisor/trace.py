@@ -39,7 +39,7 @@ def read_trails(path: Path) -> dict[str, Floats]:
             for name in trails.keys() & fields.keys():
                 trails[name].append((float(fields[name][0]), float(fields[name][1])))
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            raise InputError(f"{path}, line {number}: not a line of a trace. Make one with --trace.") from None
+            raise InputError(f"{path}, line {number}: not a line of a trace. Make one with `trace=`.") from None
     if not any(trails.values()):
-        raise InputError(f"{path}: holds no poses. Make a trace with `run --trace` or `deploy --trace`.")
+        raise InputError(f"{path}: holds no poses. Make a trace with `trace=`.")
     return {name: np.array(points) for name, points in trails.items() if points}

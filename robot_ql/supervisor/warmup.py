@@ -11,15 +11,15 @@ import numpy as np
 from robot_ql.floorplan.plan import Plan
 from robot_ql.localization.global_localization import find_poses
 from robot_ql.localization.symmetry import symmetries
-from robot_ql.motion.coverage_planner import sweep_path
 from robot_ql.motion.planner import Destination, Surroundings, driving_distance, find_path
 from robot_ql.motion.pure_pursuit_controller import PurePursuit
 from robot_ql.motion.viewpoints import landmark_viewpoint
 from robot_ql.navigation.actions import ActionFeedback, Decision
 from robot_ql.navigation.control_loop import ControlLoop
+from robot_ql.navigation.goal import Goal
 from robot_ql.robot.interface import TICK_SECONDS, Reading
 from robot_ql.robot.spec import RobotSpec
-from robot_ql.tasks.policies import CollectPolicy, Errand, Policy
+from robot_ql.tasks.task import Task
 
 _TICKS = 10
 
@@ -42,9 +42,10 @@ class _Dummy:
         pass
 
 
-def warm_up(policy: Policy, errand: Errand, plan: Plan) -> None:
-    rng = np.random.default_rng(0)
-    loop = ControlLoop(plan, _Dummy(plan.robot), errand.start)
+def warm_up(task: Task, goal: Goal, plan: Plan) -> None:
+    """`plan` has the robot that will drive."""
+    spot = plan.start_spot(goal.room)
+    loop = ControlLoop(plan, _Dummy(plan.robot), spot)
     for _ in range(_TICKS):
         loop.tick(0.0, 0.0)
     find_poses(plan, loop.localizer.sightings, loop.pose[:])
@@ -56,17 +57,15 @@ def warm_up(policy: Policy, errand: Errand, plan: Plan) -> None:
     landmark_viewpoint(plan, Surroundings(plan, loop.pose.point, 1.0, loop.obstacles, berth), ())
 
     loop.obstacles.forget()
-    spot = plan.start_spot(errand.goal)
-    path = find_path(plan, spot.point, errand.goal, Destination(spot.ahead(0.3).point, 1.0), loop.obstacles)
+    path = find_path(plan, spot.point, goal.room, Destination(spot.ahead(0.3).point, 1.0), loop.obstacles)
     if path is not None:
         PurePursuit(plan.robot, path, stop_at_end=True).steer(spot, plan.clearance_at(*spot.point))
         loop.obstacles.crowds(path, plan.robot.radius)
-    driving_distance(plan, errand.goal, spot.point, spot.point)
+    driving_distance(plan, goal.room, spot.point, spot.point)
 
-    policy.routes.values(errand.goal)
-    decision = policy.agent(errand, 1.0, rng).decide()
+    policy = task.policy(explain=True)
+    task.routes.values(goal.room)
+    decision = policy.agent(goal, spot.point, 1.0, np.random.default_rng(0)).decide()
     if isinstance(decision, Decision) and decision.interrupt:
-        decision.interrupt(ActionFeedback(errand.start.point, 1.0, 1.0))
-    if isinstance(policy, CollectPolicy):
-        for room in range(len(plan.rooms)):
-            sweep_path(plan, room, plan.start_spot(room).point)
+        decision.interrupt(ActionFeedback(spot.point, 1.0, 1.0))
+    task.warm_up()

@@ -6,7 +6,6 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +17,16 @@ from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.ros_map import map_that_uses
 from robot_ql.floorplan.world import World
 from robot_ql.inputs import Role, Source, announce_output, note_input, note_inputs, real_path, set_aside, ways_to
-from robot_ql.routing.experience import EpisodeRecord
 from robot_ql.routing.graph import MOVE, PLACE, Graph
-from robot_ql.routing.transition_model import Traversal
 from robot_ql.shipped import shipped_folder
-from robot_ql.tables.table import Recipe, Table
-from robot_ql.tasks.collect.room_model import SweepRecord
+from robot_ql.tables.history_arrays import check_ranges, from_arrays, from_format_1, to_arrays
+from robot_ql.tables.table import Table
+from robot_ql.tasks import task_named, task_names
+from robot_ql.tasks.recipe import Recipe
+from robot_ql.tasks.task import ValueTable
 
-FORMAT, VERSION = "robot-ql table", 1
+FORMAT, VERSION = "robot-ql table", 2
 MAX_BYTES = 500_000_000
-_TRIP = np.dtype(
-    [("seconds", "<f8"), ("success", "?"), ("pieces", "<i4"), ("real", "?"), ("legs", "<i4"), ("sweeps", "<i4")]
-)
-_LEG = np.dtype(
-    [("move", "<i4"), ("door", "<i4"), ("stop", "<i4"), ("seconds", "<f8"), ("energy", "<f8"), ("stretch", "<f8")]
-)
-_SWEEP = np.dtype([("room", "<i4"), ("share", "<f8"), ("seconds", "<f8"), ("energy", "<f8"), ("pieces", "<i4")])
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError, MemoryError)
 
 
@@ -49,7 +42,7 @@ def is_table(path: Path) -> bool:
 def write_table(table: Table, path: Path) -> None:
     """Whatever table is there is replaced. `save_table` is the writer that locks and merges."""
     note_inputs(table.world.sources)
-    graph, history = table.graph, table.history
+    graph, (history, names) = table.graph, to_arrays(table.history)
     about = {
         "format": FORMAT,
         "version": VERSION,
@@ -61,6 +54,7 @@ def write_table(table: Table, path: Path) -> None:
             "place_names": graph.place_names,
             "move_names": graph.move_names,
         },
+        "names": names,
         "sources": [
             {"role": role.name.lower(), "paths": ways_to(source, real_path(path).parent)}
             for source, role in table.world.sources
@@ -76,10 +70,7 @@ def write_table(table: Table, path: Path) -> None:
             rooms=table.rooms,
             values=table.values,
             curve=table.curve,
-            trips=np.array([(*record[:4], len(record.traversals), len(record.sweeps)) for record in history], _TRIP),
-            draws=np.array([record.draw for record in history], "<u8"),
-            legs=np.array([traversal for record in history for traversal in record.traversals], _LEG),
-            sweeps=np.array([sweep for record in history for sweep in record.sweeps], _SWEEP),
+            **history,
         )
 
 
@@ -123,40 +114,27 @@ def _read(archive: Any, path: Path) -> Table:
         archive["moves"].astype(MOVE, casting="equiv"),
         float(named["cell_size"]),
     )
-    trips, traversals, sweeps = archive["trips"], archive["legs"], archive["sweeps"]
-    leg_rows, sweep_rows = map(Traversal._make, traversals.tolist()), map(SweepRecord._make, sweeps.tolist())
-    recipe, rooms, values = validate(Recipe, about["recipe"], path), archive["rooms"], archive["values"]
-
-    room_count, door_count, places, moves = (len(world.plan.rooms), len(world.plan.doors), graph.places, graph.moves)
-    shape = (
-        (len(rooms), len(moves))
-        if recipe.task == "go"
-        else (len(values), 2 ** len(rooms), len(moves) + 2 * len(places))
-    )
-    ranges = [
-        *((numbers, 0, room_count) for numbers in (rooms, places["room"], sweeps["room"])),
-        *((moves[end], 0, len(places)) for end in ("source", "target", "shut")),
-        *((numbers, -1, door_count) for numbers in (moves["door"], traversals["door"])),
-        *((numbers, 0, math.inf) for numbers in (moves["metres"], traversals["seconds"], sweeps["seconds"])),
-        (traversals["move"], 0, len(moves)),
-        (traversals["stretch"], 1e-9, math.inf),
-    ]
-    counts = (len(graph.place_names), len(graph.move_names), trips["legs"].sum(), trips["sweeps"].sum())
-    if (
-        values.shape != shape
-        or counts != (len(places), len(moves), len(traversals), len(sweeps))
-        or not all(((least <= numbers) & (numbers < limit)).all() for numbers, least, limit in ranges)
-    ):
-        raise ValueError
-    draws = archive["draws"].astype("<u8", casting="equiv").tolist() if "draws" in archive else [0] * len(trips)
-    history = tuple(
-        EpisodeRecord._make(
-            (*figures, tuple(islice(leg_rows, leg_count)), tuple(islice(sweep_rows, sweep_count)), draw)
+    if about["recipe"].get("task", "go") not in task_names():
+        raise InputError(
+            f"{path}: is for the task '{about['recipe']['task']}', which is not registered here. Import it first."
         )
-        for (*figures, leg_count, sweep_count), draw in zip(trips.tolist(), draws, strict=True)
+    recipe, learned = validate(Recipe, about["recipe"], path), ValueTable(archive["rooms"], archive["values"])
+    plan, places, moves = world.plan, graph.places, graph.moves
+    check_ranges(
+        *((numbers, 0, len(plan.rooms)) for numbers in (learned.rooms, places["room"])),
+        *((moves[end], 0, len(places)) for end in ("source", "target", "shut")),
+        (moves["door"], -1, len(plan.doors)),
+        (moves["metres"], 0, math.inf),
     )
+    named_all = (len(graph.place_names), len(graph.move_names)) == (len(places), len(moves))
+    if not named_all or recipe.goal not in (None, *plan.rooms) or not task_named(recipe.task).fits(learned, graph):
+        raise ValueError
+    if about["version"] == 1:
+        history = from_format_1(archive, plan, graph, recipe.task)
+    else:
+        history = from_arrays(archive, [str(name) for name in about["names"]], plan)
     curve = archive["curve"].reshape(-1, 2)
-    return Table(world, recipe, graph, history, rooms, values, curve, bases={real_path(path): history})
+    return Table(world, recipe, graph, history, *learned, curve, bases={real_path(path): history})
 
 
 def _sources(entries: Iterable[Any], folder: Path) -> Iterator[Source]:
@@ -176,12 +154,12 @@ def check_replaceable(path: Path, by_table: bool = True, force: bool = False) ->
     announce_output(path, Role.TABLE if by_table else None)
     if force or not path.is_file():
         return
-    remedy = "Choose another name, or give --force." if by_table else "Choose another name."
+    remedy = "Choose another name, or give `force=True`." if by_table else "Choose another name."
     if is_table(path):
         if not by_table:
             raise InputError(f"{path}: exists, and is a table. {remedy}")
         if real_trips := real_trips_in(path):
-            raise InputError(f"{path}: holds {real_trips} trips of a real robot, which --resume would keep. {remedy}")
+            raise InputError(f"{path}: holds {real_trips} trips of a real robot, which `resume()` would keep. {remedy}")
     elif path.suffix.lower() in (".yaml", ".yml") or _reads_as_world(path):
         raise InputError(f"{path}: exists, and is a world or robot file. {remedy}")
     elif description := map_that_uses(path):

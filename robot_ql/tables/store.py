@@ -1,7 +1,8 @@
 """Saving to a table file that other programs may be writing too. Each save locks it, and merges what they added."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +14,12 @@ from filelock import FileLock
 from robot_ql.errors import InputError
 from robot_ql.files import check_writable, free_name
 from robot_ql.inputs import real_path, set_aside
-from robot_ql.routing.experience import EpisodeRecord, Experience
+from robot_ql.routing.records import EpisodeRecord, History
 from robot_ql.tables.file import load_table, real_trips_in, write_table
-from robot_ql.tables.solving import learn
-from robot_ql.tables.table import Table, check_same_plan
+from robot_ql.tables.plan_edits import translate
+from robot_ql.tables.table import Table
 
-History = tuple[EpisodeRecord, ...]
+logger = logging.getLogger(__name__)
 
 
 class ConflictError(InputError):
@@ -26,6 +27,8 @@ class ConflictError(InputError):
 
 
 class Saved(NamedTuple):
+    """The result of a save."""
+
     table: Table
     """As the file has it now, with the trips of other writers."""
     repeats: int = 0
@@ -63,13 +66,13 @@ def save_beside(table: Table, path: Path) -> Path:
     return spare
 
 
-def save_or_spare(table: Table, path: Path, warn: Callable[[str], None]) -> tuple[Saved, Path]:
+def save_or_spare(table: Table, path: Path) -> tuple[Saved, Path]:
     """As `save_table`, but a file that cannot be merged is left alone, and the table goes beside it."""
     try:
         return save_table(table, path), path
     except ConflictError as error:
         spare = save_beside(table, path)
-        warn(f"{error} It is left alone, and this table goes to {spare}.")
+        logger.warning("%s It is left alone, and this table goes to %s.", error, spare)
         return Saved(table), spare
 
 
@@ -77,14 +80,12 @@ def add_trip(table: Table, record: EpisodeRecord, path: Path) -> Table:
     """Add a trip that `table` drove to the file as it is by now."""
     with _locked(path):
         stored = load_table(path)
-        _check_same_problem(table, stored, f"{path}: was replaced by another kind of table during the trip.")
-        stored = with_history(stored, (*stored.history, record))
+        trips, dropped = translate((record,), table, stored)
+        if dropped:
+            raise ConflictError(f"{path}: was replaced by a table for another plan during the trip.")
+        stored = stored.with_history(stored.history + trips)
         _write(stored, path)
     return stored
-
-
-def with_history(table: Table, history: Iterable[EpisodeRecord]) -> Table:
-    return learn(table.world, table.recipe, Experience(table.graph, table.world.plan, history), table)
 
 
 def _merge(table: Table, path: Path) -> Saved:
@@ -105,7 +106,7 @@ def _merge(table: Table, path: Path) -> Saved:
     kept, added = _without(stored.history, _without(base, table.history)), _without(table.history, base)
     new = _without(added, (trip for trip in kept if trip.draw))
     table = replace(table, world=table.world.with_sources(stored.world.sources))
-    return Saved(with_history(table, kept + new), len(added) - len(new))
+    return Saved(table.with_history(kept + new), len(added) - len(new))
 
 
 def _without(history: Iterable[EpisodeRecord], others: Iterable[EpisodeRecord]) -> History:
@@ -119,10 +120,8 @@ def _without(history: Iterable[EpisodeRecord], others: Iterable[EpisodeRecord]) 
 
 
 def _check_same_problem(table: Table, stored: Table, message: str) -> None:
-    try:
-        check_same_plan(stored, table.world)
-    except InputError:
-        raise ConflictError(message) from None
+    if not table.world.plan.same_building(stored.world.plan):
+        raise ConflictError(message)
     ours, theirs = (each.recipe.model_dump(exclude={"own_robot"}) for each in (table, stored))
     ends = ["source", "target", "door"]
     if ours != theirs or not np.array_equal(table.graph.moves[ends], stored.graph.moves[ends]):

@@ -120,9 +120,9 @@ def compare(
     check_range("seeds", seeds, 2, 100_000)
     check_range("episodes", episodes, 1, MAX_LOGGED_EPISODES)
     if len(settings) * seeds * episodes > MAX_LOGGED_EPISODES:
-        raise InputError(f"That is over {MAX_LOGGED_EPISODES:,} episodes in all. Lower --seeds or --episodes.")
+        raise InputError(f"That is over {MAX_LOGGED_EPISODES:,} episodes in all. Lower `seeds=` or `episodes=`.")
     if not np.diff(problem.first_action)[problem.starts].any():
-        raise InputError("No move leads out of the start, so there is nothing to learn. Give another --start.")
+        raise InputError("No move leads out of the start, so there is nothing to learn. Give another `start=`.")
     for each in settings.values():
         method_of(each.algorithm)
     results: dict[str, Curves] = {}

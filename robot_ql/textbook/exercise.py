@@ -45,7 +45,7 @@ class Exercise:
         return state_named(self.states, name, f"{self.name}: {option}")
 
     def starting_at(self, name: str) -> "Exercise":
-        start = self.state(name, "--start")
+        start = self.state(name, "`start=`")
         return replace(self, start=start, problem=replace(self.problem, starts=np.array([start])))
 
     def table(self, q: Floats) -> dict[str, dict[str, float]]:
@@ -84,9 +84,9 @@ def matrix_exercise(
     best_paid = np.unique(next_state[reward == reward.max()])
     goal_state = int(best_paid[0]) if len(best_paid) == 1 and reward.max() > 0 else None
     if goal is not None:
-        goal_state = state_named(matrix.states, goal, f"{name}: --goal")
+        goal_state = state_named(matrix.states, goal, f"{name}: `goal=`")
     if terminal_goal and goal_state is None:
-        raise InputError(f"{name}: no one state pays most to enter, so --terminal-goal needs --goal.")
+        raise InputError(f"{name}: no one state pays most to enter, so `terminal_goal=True` needs `goal=`.")
     count = len(matrix.states)
     leaves, enters = (np.equal(ends, -1 if goal_state is None else goal_state) for ends in (state, next_state))
     problem = Problem(

@@ -51,12 +51,12 @@ def load_exercise(
         matrix, goal = _doors("0123", "01 02 12 23", goal or "3", stay=False)
     elif name == "recycling_robot":
         if goal is not None or terminal_goal:
-            raise InputError(f"{name} works for ever and has no goal. Leave out --goal and --terminal-goal.")
+            raise InputError(f"{name} works for ever and has no goal. Leave out `goal=` and `terminal_goal=True`.")
         return recycling_robot(**discount)
     else:
         exercise = cliff(**discount) if name == "cliff" else dyna_maze(**discount)
-        if goal is not None and exercise.state(goal, "--goal") != exercise.goal:
-            raise InputError(f"{name} has a fixed goal. Leave out --goal.")
+        if goal is not None and exercise.state(goal, "`goal=`") != exercise.goal:
+            raise InputError(f"{name} has a fixed goal. Leave out `goal=`.")
         return exercise
     gamma = MATRIX_GAMMA if gamma is None else gamma
     return matrix_exercise(matrix, str(source), goal=goal, gamma=gamma, terminal_goal=terminal_goal)
@@ -103,7 +103,7 @@ def cell_name(row: int, column: int) -> str:
 def _doors(rooms: Sequence[str], doors: str, goal: str, *, stay: bool) -> tuple[RewardMatrix, str]:
     """Two-way doors that pay on the way into the goal, where the robot may be allowed to stay."""
     states = tuple(rooms)
-    target = state_named(states, goal, "--goal")
+    target = state_named(states, goal, "`goal=`")
     rewards = np.full((len(states), len(states)), np.nan)
     for one, other in (map(states.index, door) for door in doors.split()):
         rewards[one, other] = rewards[other, one] = 0.0

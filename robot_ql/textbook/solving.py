@@ -91,7 +91,7 @@ def solve(
 
     converged = _agrees(problem, q, exact, tolerance)
     if not obstacle and updates is None:
-        obstacle = "Learning is too slow here. Try a lower --gamma, or --algorithm value-iteration."
+        obstacle = "Learning is too slow here. Try a lower `gamma=`, or `algorithm=value-iteration`."
     return Solution(
         q,
         done,
@@ -128,13 +128,13 @@ def _why_no_answer(exercise: Exercise, exact: Exact) -> str:
     state = exercise.states[exercise.problem.state_of_actions()[action]]
     trend = "a loop pays for ever" if errors[action] > 0 else "there is no end to the penalties"
     remedy = (
-        " or end the episodes with --terminal-goal"
+        " or end the episodes with `terminal_goal=True`"
         if exercise.problem.discount.all() and exercise.goal is not None
         else ""
     )
     return (
         f"{exercise.name}: with gamma 1 the values have no limit, because from {state} {trend}. "
-        f"Give a --gamma below 1{remedy}."
+        f"Give a `gamma=` below 1{remedy}."
     )
 
 
@@ -143,16 +143,16 @@ def _obstacle(problem: Problem, settings: Settings) -> str | None:
     algorithm, epsilon = settings.algorithm, settings.epsilon
     steps_by_alpha = algorithm not in ("prioritized-sweeping", "value-iteration")
     if steps_by_alpha and settings.alpha == 0:
-        return "With --alpha 0 nothing is learned."
+        return "With `alpha=0` nothing is learned."
     if algorithm in ON_POLICY and epsilon != 0:
         return (
             f"{algorithm} is on-policy: these are the values of a policy that keeps exploring, "
-            "not of the best one. Leave out --epsilon for those."
+            "not of the best one. Leave out `epsilon=` for those."
         )
     if algorithm == "dyna-q+" and settings.bonus:
-        return "dyna-q+ adds its exploration bonus to the values. --bonus 0 takes it out."
+        return "dyna-q+ adds its exploration bonus to the values. `bonus=0` takes it out."
     if steps_by_alpha and not problem.deterministic and not isinstance(settings.alpha, Decay):
-        return "A constant α follows the luck of the last few outcomes. Leave out --alpha, and it decays."
+        return "A constant α follows the luck of the last few outcomes. Leave out `alpha=`, and it decays."
     return None
 
 

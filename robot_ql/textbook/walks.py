@@ -37,10 +37,10 @@ def replay_walks(
     check_range("alpha", alpha, 0, 1)
     problem = exercise.problem
     if not problem.deterministic:
-        raise InputError(f"{exercise.name}: a move can end in several ways, so --steps cannot replay it.")
+        raise InputError(f"{exercise.name}: a move can end in several ways, so `steps=` cannot replay it.")
     q, worked = np.zeros(problem.action_count), []
     for number, walk in enumerate(walks, 1):
-        where = f"--steps {','.join(walk)}"
+        where = f"`steps={','.join(walk)}`"
         if len(walk) < 2:
             raise InputError(f"{where}: a walk needs two states or more, with commas between them.")
         state = exercise.state(walk[0], where)

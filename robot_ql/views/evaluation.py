@@ -7,12 +7,13 @@ from matplotlib.figure import Figure
 
 from robot_ql.experiments.evaluation import Evaluation
 from robot_ql.experiments.metrics import interval
+from robot_ql.tasks import task_named
 from robot_ql.views.plan import BLUE, GREEN, ORANGE, plain_text, save_png
 
 
 @plain_text
 def save_evaluation_picture(evaluation: Evaluation, path: str | Path) -> None:
-    unit = "pieces brought home" if evaluation.task == "collect" else "seconds a trip"
+    unit = task_named(evaluation.task).score_label
     figure = Figure((9, 3.4), layout="constrained")
     means, spread = figure.subplots(1, 2)
     for (name, samples), colour in zip(evaluation.samples.items(), (BLUE, ORANGE, GREEN), strict=False):

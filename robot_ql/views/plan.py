@@ -15,9 +15,12 @@ from matplotlib.patches import PathPatch
 from shapely.plotting import patch_from_polygon
 
 from robot_ql.files import atomic_write
+from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
+from robot_ql.geometry import Point, Pose
 
 INK, BLUE, GREEN, RED, ORANGE = "#2b2f36", "#1f6fd6", "#1c9c55", "#d03030", "#f0962d"
+_VIOLET = "#7a3fb5"
 _TINTS = ("#fdf6e7", "#eaf3fb", "#edf7ec", "#fbeeee", "#f4f1e8", "#e9f6f5")
 _WIDTH_INCHES, _TALLEST_INCHES = 7.0, 7.5
 
@@ -72,10 +75,28 @@ def draw_plan(axes: Axes, world: World, hidden: bool = True, notes: dict[int, st
     if plan.charger:
         fill(axes, plan.dock, GREEN, 4)
         axes.plot(*plan.charger.point, marker="o", markersize=7, markerfacecolor="none", color=GREEN, zorder=4)
+    for name in plan.layout.spots:
+        draw_spot(axes, *plan.locate(name, ""), name)
     left, bottom, right, top = plan.bounds
     axes.set(xlim=(left - 0.2, right + 0.2), ylim=(bottom - 0.2, top + 0.2), aspect="equal")
     axes.tick_params(labelsize=7, colors="#8a909a", length=2)
     axes.spines[:].set_visible(False)
+
+
+def draw_spot(axes: Axes, point: Point, heading: float | None, name: str = "") -> None:
+    axes.plot(*point, "o", markersize=5, markerfacecolor="white", color=_VIOLET, zorder=11)
+    if heading is not None:
+        axes.plot(*zip(point, Pose(*point, heading).ahead(0.25).point, strict=True), color=_VIOLET, zorder=10)
+    axes.annotate(
+        name, point, (0, -5), textcoords="offset points", ha="center", va="top", color=_VIOLET, size=7, zorder=11
+    )
+
+
+def draw_believed(axes: Axes, plan: Plan) -> None:
+    """The walls and furniture of the robot's own plan, over those of the true world."""
+    for line in shapely.get_parts(shapely.boundary(shapely.get_parts([plan.walls, *plan.obstacles]))):
+        axes.plot(*line.xy, ":", color=_VIOLET, linewidth=0.9, zorder=4)
+    axes.set_title("dotted: the robot's plan", loc="right", fontsize=7, color=_VIOLET)
 
 
 def save_png(figure: Figure, path: str | Path) -> None:

@@ -12,12 +12,24 @@ from matplotlib.patches import Circle
 from PIL import Image
 
 from robot_ql.errors import InputError
-from robot_ql.experiments.rollout import RECHARGING, Rollout, caption
+from robot_ql.experiments.rollout import Rollout
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Pose
 from robot_ql.robot.interface import TICK_SECONDS
-from robot_ql.views.plan import BLUE, GREEN, INK, RED, draw_plan, plain_text, plan_size, save_png
+from robot_ql.supervisor.supervisor import RECHARGING
+from robot_ql.views.plan import (
+    BLUE,
+    GREEN,
+    INK,
+    RED,
+    draw_believed,
+    draw_plan,
+    draw_spot,
+    plain_text,
+    plan_size,
+    save_png,
+)
 
 _MOST_IMAGES, _FEWEST_TICKS_AN_IMAGE = 200, 4
 _IMAGE_MILLISECONDS, _LAST_IMAGE_MILLISECONDS = 70, 1800
@@ -38,32 +50,29 @@ class _Marker:
         self.nose.set_data(*zip(pose.point, pose.ahead(self.body.radius).point, strict=True))
 
 
-def _still(rollout: Rollout) -> Figure:
-    """A trip that was over before its first tick, and so has no frames."""
-    if rollout.seconds:
-        raise InputError("The rollout has no frames. Run it with record=True.")
-    figure = Figure(plan_size(rollout.world), dpi=90, layout="constrained")
-    axes = figure.add_subplot()
-    draw_plan(axes, rollout.world)
-    axes.set_title(f"0 s, in {rollout.rooms[0]}: {rollout.outcome}", loc="left", fontsize=11, color=INK)
-    _Marker(axes, rollout.world).move_to(rollout.errand.start)
-    return figure
-
-
 class _Stage:
+    """A figure whose moving parts can be set to any frame."""
+
     def __init__(self, rollout: Rollout) -> None:
+        if not rollout.frames:
+            raise InputError("The rollout has no frames. Run it with record=True.")
         self._rollout, self._frames, world = rollout, rollout.frames, rollout.world
         width, height = plan_size(world)
-        self.figure = Figure((width, height + 1.2 * rollout.collects), dpi=90, layout="constrained")
+        self.figure = Figure((width, height + 1.2 * rollout.missions), dpi=90, layout="constrained")
         self._positions = rollout.trail
         self._homeward = np.array([frame.homeward for frame in self._frames])
         self._firsts = np.searchsorted([frame.mission for frame in self._frames], np.arange(len(rollout.scores) + 1))
         self._times, self._charges = np.array([(frame.tick.time, 100 * frame.tick.charge) for frame in self._frames]).T
         panels = self.figure.subplots(
-            1 + rollout.collects, squeeze=False, height_ratios=(height, 1)[: 1 + rollout.collects]
+            1 + rollout.missions, squeeze=False, height_ratios=(height, 1)[: 1 + rollout.missions]
         )
         axes = panels[0, 0]
         draw_plan(axes, world)
+        if not rollout.plan.same_building(world.plan):
+            draw_believed(axes, rollout.plan)
+        for goal in rollout.goals:
+            if goal.point and goal.name not in world.plan.layout.spots:
+                draw_spot(axes, goal.point, goal.heading)
         self._title = axes.set_title(" ", loc="left", fontsize=11, color=INK)
         (self._doors,) = axes.plot([], [], color=RED, linewidth=3, solid_capstyle="butt", zorder=4)
         (self._outward,) = axes.plot([], [], color=BLUE, linewidth=1.4, alpha=0.75, zorder=5)
@@ -74,7 +83,7 @@ class _Stage:
         self._robot = _Marker(axes, world)
         self.moving: list[Artist] = [self._title, self._doors, self._outward, self._back, self._turn]
         self.moving += [self._taken, self._rubbish, self._robot.body, self._robot.nose]
-        if rollout.collects:
+        if rollout.missions:
             battery = panels[1, 0]
             battery.set(xlim=(0, self._times[-1]), ylim=(0, 105), xlabel="seconds", ylabel="battery, %")
             battery.spines[["top", "right"]].set_visible(False)
@@ -99,8 +108,8 @@ class _Stage:
         self._robot.move_to(frame.true)
         if number == len(self._frames) - 1:
             frame = frame._replace(doing=self._rollout.outcome)
-        self._title.set_text(caption(frame, world, self._rollout.collects))
-        if self._rollout.collects:
+        self._title.set_text(self._rollout.caption(frame))
+        if self._rollout.missions:
             self._charge.set_data(self._times[: number + 1], self._charges[: number + 1])
             turns = np.flatnonzero(self._homeward[1 : number + 1] & ~self._homeward[:number])
             self._charge_turns.set_data(self._times[turns], self._charges[turns])
@@ -108,9 +117,6 @@ class _Stage:
 
 @plain_text
 def save_rollout_picture(rollout: Rollout, path: str | Path) -> None:
-    if not rollout.frames:
-        save_png(_still(rollout), path)
-        return
     stage = _Stage(rollout)
     stage.set_to(len(rollout.frames) - 1)
     save_png(stage.figure, path)
@@ -126,10 +132,6 @@ def save_gif(rollout: Rollout, path: str | Path) -> None:
 
 
 def _images(rollout: Rollout) -> list[Image.Image]:
-    if not rollout.frames:
-        canvas = FigureCanvasAgg(_still(rollout))
-        canvas.draw()
-        return [_image_of(canvas).quantize()]
     stage = _Stage(rollout)
     canvas = FigureCanvasAgg(stage.figure)
     for artist in stage.moving:

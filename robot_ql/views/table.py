@@ -15,6 +15,7 @@ from robot_ql.floorplan.world import World
 from robot_ql.routing.route_mdp import best_move
 from robot_ql.tables.summary import findings
 from robot_ql.tables.table import Table
+from robot_ql.tasks.description import Description
 from robot_ql.views.plan import BLUE, GREEN, INK, ORANGE, RED, draw_plan, plain_text, plan_size, save_png
 
 
@@ -40,22 +41,18 @@ def save_table_picture(
     panels = figure.subplot_mosaic([["plan", "value"], ["plan", "trips"]], width_ratios=(width, 4))
     axes, plan, found = panels["plan"], table.world.plan, findings(table)
     notes = {plan.rooms.index(name): f"slow: {pace:.1f}× the time" for name, pace in found.slow_rooms.items()}
-    for name, room in found.collecting.items():
-        number = plan.rooms.index(name)
-        lines = f"{room.pieces:.1f} pieces\nmoves on above {room.moves_on_above:.0%}\nhome at {room.turns_home_at:.0%}"
+    described = table.task.describe(goal)
+    for number, lines in described.room_notes.items():
         notes[number] = lines + ("\nslow" if number in notes else "")
     draw_plan(axes, table.world, hidden=False, notes=notes)
     for door in plan.doors:
         if door.name in found.unreliable_doors:
             _label_door(axes, door.centre.point, found.unreliable_doors[door.name].open_chance)
-    if table.recipe.task == "go":
-        goal = goal or table.goals[-1]
-        _draw_policy(axes, table, table.goal_number(goal))
-        axes.set_title(f"{table.world.name}: the best move towards {goal}")
-    else:
-        axes.set_title(f"{table.world.name}: each room's rubbish, and the charge at which the robot turns home")
+    if described.arrows:
+        _draw_policy(axes, table, *described.arrows)
+    axes.set_title(f"{table.world.name}: {described.title}")
     _draw_trails(axes, trails)
-    _draw_learning(panels["value"], panels["trips"], table)
+    _draw_learning(panels["value"], panels["trips"], table, described)
     save_png(figure, path)
 
 
@@ -72,8 +69,8 @@ def _draw_trails(axes: Axes, trails: Mapping[str, Floats] | None) -> None:
         axes.legend(loc="upper right", fontsize=7)
 
 
-def _draw_policy(axes: Axes, table: Table, goal: int) -> None:
-    graph, plan, values = table.graph, table.world.plan, table.goal_values()[goal]
+def _draw_policy(axes: Axes, table: Table, goal: int, values: Floats) -> None:
+    graph, plan = table.graph, table.world.plan
     axes.plot(*plan.start_spot(goal).point, "*", markersize=13, color=GREEN, zorder=5)
     places = range(len(graph.places) if graph.kind == "cells" else len(plan.rooms))
     chosen = [best_move(graph, values, place) for place in places if graph.places["room"][place] != goal]
@@ -99,21 +96,18 @@ def _draw_policy(axes: Axes, table: Table, goal: int) -> None:
         )
 
 
-def _draw_learning(value: Axes, trips: Axes, table: Table) -> None:
-    collects, counts = table.recipe.task == "collect", np.arange(1, table.trips + 1)
-    sign, meaning = 1, "pieces expected" if collects else "mean value of a room"
-    if not collects and table.recipe.reward == "time":
-        sign, meaning = -1, "seconds expected for a trip"
-    value.plot(table.curve[:, 0], sign * table.curve[:, 1], "o-", color=BLUE, markersize=3)
-    value.set(title="Learning curve", ylabel=meaning)
-    results = np.array([record.pieces if collects else record.seconds for record in table.history])
+def _draw_learning(value: Axes, trips: Axes, table: Table, described: Description) -> None:
+    task = table.task
+    value.plot(table.curve[:, 0], described.value_sign * table.curve[:, 1], "o-", color=BLUE, markersize=3)
+    value.set(title="Learning curve", ylabel=described.value_label)
+    counts = [count for count, record in enumerate(table.history, start=1) if record.task == task.name]
+    results = [task.score_of(table.history[count - 1]) for count in counts]
     trips.plot(counts, results, ".", color="#9aa0a8", markersize=4)
-    span = max(table.trips // 6, 1)
-    if table.trips:
+    span = max(len(counts) // 6, 1)
+    if counts:
         trips.plot(counts[span - 1 :], np.convolve(results, np.ones(span) / span, "valid"), color=BLUE)
     trips.sharex(value)
     trips.locator_params(axis="x", integer=True)
-    trips.set(xlabel="training missions" if collects else "training trips, exploration included", ylim=(0, None))
-    trips.set_ylabel("pieces collected" if collects else "seconds driven")
+    trips.set(xlabel=f"training {task.unit}, exploration included", ylabel=task.score, ylim=(0, None))
     for axes in (value, trips):
         axes.spines[["top", "right"]].set_visible(False)

@@ -79,7 +79,7 @@ def test_a_trip_that_starts_at_its_goal_is_drawn(cli, six_rooms_table, tmp_path,
 def test_a_start_that_is_no_pose_exits_with_2(cli, six_rooms_table, command, start):
     goal = [] if command == "emulate" else ["--goal", "F"]
     result = cli(*command.split(), six_rooms_table, "--start", start, *goal)
-    assert (result.status, result.err[:13]) == (2, "error: start:")
+    assert (result.status, result.err[:15]) == (2, "error: --start:")
 
 
 def test_names_are_printed_and_drawn_as_typed(cli, write_world, tmp_path):
@@ -109,7 +109,7 @@ def test_names_are_printed_and_drawn_as_typed(cli, write_world, tmp_path):
         ("train six_rooms -o {table} --cells 0.01", "--cells"),
         ("train six_rooms -o {table} --algorithm deep", "no algorithm 'deep'"),
         ("train six_rooms -o {table} --task collect", "has no charger"),
-        ("train four_rooms -o {table} --resume", "not as in the plan"),
+        ("train four_rooms -o {table} --resume", "another building"),
         ("train six_rooms -o {table} --resume --reward textbook", "--resume cannot change"),
         ("run {table} --start 4,3.5,0", "would overlap a wall"),
         ("run {table} --start 99,0,0", "is in no room"),
@@ -125,7 +125,7 @@ def test_names_are_printed_and_drawn_as_typed(cli, write_world, tmp_path):
         ("run {truncated}", "truncated"),
         ("show {truncated}", "truncated"),
         ("eval {table} --against greedy", "planner, informed"),
-        ("eval {table} --world four_rooms", "not as in the plan"),
+        ("eval {table} --world four_rooms", "has no room called A"),
     ],
 )
 def test_bad_input_exits_with_2_and_changes_nothing(cli, six_rooms_table, write_world, tmp_path, arguments, message):
@@ -147,9 +147,9 @@ def test_ctrl_c_saves_the_table_and_resume_goes_on(cli, tmp_path, monkeypatch):
 
     add, path = Experience.add, tmp_path / "table.npz"
 
-    def add_then_interrupt(knowledge, record):
-        add(knowledge, record)
-        if len(knowledge.history) == 3:
+    def add_then_interrupt(experience, record):
+        add(experience, record)
+        if len(experience.history) == 3:
             os.kill(os.getpid(), signal.SIGINT)
 
     with monkeypatch.context() as patch:

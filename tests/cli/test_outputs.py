@@ -69,7 +69,7 @@ def refused(cli, project, monkeypatch):
             "robot_ql.simulation.simulator.Simulator.__init__",
             "robot_ql.backends.connection.Connection.open",
             "robot_ql.mapping.importer.extract_rooms",
-            "robot_ql.experiments.training.learn",
+            "robot_ql.tables.table.Table.solved",
             "robot_ql.textbook.comparison.compare",
         ):
             monkeypatch.setattr(work, lambda *_, **__: pytest.fail("The work was begun."))
@@ -248,4 +248,4 @@ def test_nothing_opens_a_file_for_writing_but_the_guarded_writers():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Call) and writes(node)
     }
-    assert writers == {"files.py", "live_trace.py", "client.py"}  # the last opens only the null device
+    assert writers == {"files.py", "client.py"}  # the last opens only the null device

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from robot_ql import InputError, World, load_robot, load_world
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.spec import RobotFile
 from robot_ql.shipped import shipped
 
 TWO_ROOMS = "rooms:\n  a: {rect: [0, 0, 3, 3]}\n  b: {rect: [3, 0, 6, 3]}\n"
@@ -165,7 +165,7 @@ def test_a_door_may_be_named_by_its_rooms_in_either_order(write_world):
 
 
 def test_the_default_robot_file_states_the_defaults():
-    assert load_robot("default") == RobotSpec()
+    assert load_robot("default") == RobotFile()
 
 
 def test_a_robot_file_is_found_beside_its_world(write_world):
@@ -183,7 +183,7 @@ def test_shipped_worlds_survive_being_stored_and_sent(name):
 
 
 def test_rooms_that_lie_askew_side_by_side_are_not_filled_with_wall(write_world):
-    """Rounding leaves an all but straight corner in the last room's outline, where it meets the corridor."""
+    """With these very corners, a floating-point union of the walls loses the last room."""
     a, b, c = (
         [-1.4518398480553958, 1.739250922095008],
         [1.4381011846466731, 4.151629433157272],

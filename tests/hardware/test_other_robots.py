@@ -119,7 +119,7 @@ def test_a_slow_robots_trips_do_not_pass_for_slow_floors(table):
     learned = robot_ql.load_table(table)
     planned = learned.graph.plan_seconds(learned.world.plan.robot)
     traversals = learned.history[-1].traversals
-    expected = sum(planned[traversal.move] for traversal in traversals)
+    expected = sum(planned[learned.graph.move_named(each.state, each.action)] for each in traversals)
     assert result.seconds > 1.8 * expected
     assert sum(traversal.seconds for traversal in traversals) == pytest.approx(expected, rel=0.25)
     assert learned.world.plan.robot.top_speed == 0.3

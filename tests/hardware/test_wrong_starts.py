@@ -29,7 +29,7 @@ def test_told_the_wrong_room_it_says_so_and_learns_only_what_it_drove(cli, emula
     assert emulation.simulator.keep_out_entries == 0
     learned = robot_ql.load_table(path)
     assert learned.real_trips == 1
-    assert [(traversal.door, traversal.stop) for traversal in learned.history[-1].traversals] == [
-        (0, ActionStatus.DONE),
-        (1, ActionStatus.DONE),
+    assert [(each.door, each.status) for each in learned.history[-1].traversals] == [
+        ("landing-bath", ActionStatus.DONE),
+        ("landing-bed", ActionStatus.DONE),
     ]

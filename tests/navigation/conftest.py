@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import robot_ql
-from robot_ql.experiments.sim_trial import SimulatedRun, Trial, TrialResult
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
 from robot_ql.localization.hint import Hint
+from robot_ql.tasks.results import TrialResult
 
 WORLDS = Path(__file__).parent / "worlds"
 
@@ -41,15 +42,15 @@ class Trip:
 
 def trip(table, put, goal, told=None, seed=0, shut=(), **simulation):
     """Set the robot down at `put`. Unless it is `told` something, it knows its pose. `simulation` changes the world."""
-    world, errand = table.world, table.errand(put, goal)
-    world, plan = replace(world, simulation=world.simulation.model_copy(update=simulation)), world.plan
-    trial = Trial(errand, frozenset(plan.door_number(name, "shut") for name in shut), (seed,))
+    world, plan = table.world, table.world.plan
+    world = replace(world, simulation=world.simulation.model_copy(update=simulation))
+    trial = Trial.of(table, put, goal, seed)._replace(shut_doors=frozenset(plan.door_number(name, "") for name in shut))
     metres, sigmas = [], []
     with SimulatedRun(world, table.policy(), trial, hint=told and Hint.of(plan, told)) as sim:
 
         def watch(tick):
             true = sim.simulator.pose.point
-            metres.append(math.dist(true, errand.start.point))
+            metres.append(math.dist(true, trial.start.point))
             if tick.placed:
                 sigmas.append(math.dist(true, tick.estimate.point) / tick.spread)
 

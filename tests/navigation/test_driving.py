@@ -107,7 +107,7 @@ def test_carried_to_another_room_it_recovers_or_says_lost():
     table = untrained("house")
     plan, outcomes = table.world.plan, []
     for seed, room in enumerate(["r5", "r9", "r7", "r12", "r6", "r10"]):
-        with SimulatedRun(table.world, table.policy(), Trial(table.errand("r1", "r4"), frozenset(), (seed,))) as sim:
+        with SimulatedRun(table.world, table.policy(), Trial.of(table, "r1", "r4", seed)) as sim:
             elsewhere = Pose(*plan.start_pose(room).point, seed)
             sim.watchers.append(lambda tick, to=elsewhere, o=sim: math.isclose(tick.time, 6) and o.simulator.carry(to))
             score = sim.go()
@@ -124,7 +124,7 @@ def test_carried_into_a_smaller_room_it_does_not_take_the_walls_for_shut_doors(w
         """)
     )
     for seed in range(3):
-        with SimulatedRun(table.world, table.policy(), Trial(table.errand("a", "b"), frozenset(), (seed,))) as sim:
+        with SimulatedRun(table.world, table.policy(), Trial.of(table, "a", "b", seed)) as sim:
             sim.simulator.carry(Pose(6.5, 3.7, 0))
             assert sim.go().outcome in ("arrived", "lost")
 
@@ -207,7 +207,7 @@ def test_any_table_can_end_on_the_charger_and_start_from_it(ring):
 
 def test_a_dock_that_never_charges_is_not_called_docked(ring):
     table = untrained(ring("charger: {at: [0.3, 1.2], facing_deg: 180}"))
-    with SimulatedRun(table.world, table.policy(), Trial(table.errand("a", "charger"), frozenset(), (0,))) as sim:
+    with SimulatedRun(table.world, table.policy(), Trial.of(table, "a", "charger")) as sim:
         sim.simulator.charging = lambda: False
         report = sim.go().report
     assert (report.ending, report.docking_tries) == ("stuck", [0])

@@ -44,8 +44,8 @@ def test_a_scan_taken_while_turning_is_smeared(write_world):
 def test_it_finds_itself_with_no_hint():
     table = robot_ql.train(with_lidar("flat"), trips=0)
     for room in (0, 5, 6):
-        errand = table.errand(table.world.plan.start_spot(room).ahead(0.3, -0.2, room), "r4")
-        with SimulatedRun(table.world, table.policy(), Trial(errand, frozenset(), (room,)), hint=Hint()) as sim:
+        trial = Trial.of(table, table.world.plan.start_spot(room).ahead(0.3, -0.2, room), "r4", room)
+        with SimulatedRun(table.world, table.policy(), trial, hint=Hint()) as sim:
             find_itself(sim.loop, Hint())
             assert sim.loop.visited[0] == room
             assert math.dist(sim.loop.pose.point, sim.simulator.pose.point) < 0.08

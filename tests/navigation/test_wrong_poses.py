@@ -104,7 +104,7 @@ def test_a_lidar_that_sees_the_end_of_the_corridor_does_not_take_it_for_clutter(
 def test_a_robot_that_finds_itself_on_a_threshold_ends_well_inside_the_goal(x):
     table = untrained("two_rooms")
     for goal in "ab":
-        with SimulatedRun(table.world, table.policy(), Trial(table.errand("a", goal), frozenset(), (0,))) as sim:
+        with SimulatedRun(table.world, table.policy(), Trial.of(table, "a", goal)) as sim:
             loop, pose = sim.loop, robot_ql.Pose(x, 1.2, 0)
             sim.simulator.carry(pose)
             loop.localizer.place(pose)
@@ -152,7 +152,7 @@ def test_wheels_that_spin_on_a_sill_do_not_count_as_crossing_it(robot, seconds, 
 
 def test_a_trip_that_ends_lost_teaches_nothing():
     table = untrained("stairs")
-    with SimulatedRun(table.world, table.policy(), Trial(table.errand("bath", "bed"), frozenset(), (0,))) as sim:
+    with SimulatedRun(table.world, table.policy(), Trial.of(table, "bath", "bed")) as sim:
         simulator = sim.simulator
         # Once it is on the landing, someone picks it up and moves it about.
         sim.watchers.append(
@@ -165,7 +165,7 @@ def test_a_trip_that_ends_lost_teaches_nothing():
 
 def test_a_claim_that_the_true_pose_belies_is_counted_and_not_relabelled():
     table = untrained("two_rooms")
-    trial = Trial(table.errand("a", "b"), frozenset(), (0,))
+    trial = Trial.of(table, "a", "b")
     with SimulatedRun(table.world, table.policy(), trial) as sim:
         last = []
         sim.watchers.append(last.append)

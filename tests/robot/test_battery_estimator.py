@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from robot_ql.backends.bullet import supplies
 
 from robot_ql.navigation.behaviors.recharge import recharge
 from robot_ql.robot.battery.estimator import BatteryEstimator
 from robot_ql.robot.interface import TICK_SECONDS, Reading
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.spec import RobotFile, RobotSpec
+from robot_ql.simulation import battery as packs
 
 LITHIUM = pytest.mark.parametrize("pack", ["lipo", "li-ion"])
 MISREAD = pytest.mark.parametrize("error", [0.06, -0.06])
@@ -23,8 +23,8 @@ class Bench:
         """The pack lasts `minutes`, and `charger` is the dock's speed over the simulator's."""
         self.robot = RobotSpec(**{"battery_minutes": minutes} | told)
         faults = {"battery": pack, "volts_error": error}
-        fitted = RobotSpec(battery_minutes=minutes, full_volts=real or self.robot.full_volts, imperfections=faults)
-        self.battery = supplies.Battery(fitted, np.random.default_rng(seed), drains=True)
+        fitted = RobotFile(battery_minutes=minutes, full_volts=real or self.robot.full_volts, imperfections=faults)
+        self.battery = packs.SimulatedBattery(fitted, np.random.default_rng(seed), drains=True)
         self.battery.charge, self.charger, self.time, self._counts = charge, charger, 0.0, 0.0
         self.gauge = BatteryEstimator(self.robot, self._read(0.0, docked=True))
         self.tick(0.0, docked=True)
@@ -81,7 +81,7 @@ def test_it_finds_out_a_pack_that_is_not_as_rated(pack, minutes, rated, error):
 )
 def test_it_does_not_lean_on_the_simulators_constants(pack, oddity, monkeypatch):
     for name, value in oddity.items():
-        monkeypatch.setattr(supplies, name, value)
+        monkeypatch.setattr(packs, name, value)
     assert 90 < Bench(pack, 0.06).turns_home() < 300
 
 

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 import robot_ql
-from robot_ql.experiments.oracle import bare_routes
 from robot_ql.navigation.actions import ActionStatus
-from robot_ql.routing.experience import EpisodeRecord, Experience
-from robot_ql.routing.transition_model import Traversal
-from robot_ql.tasks.collect.room_model import SweepRecord
+from robot_ql.routing.experience import Experience
+from robot_ql.routing.records import EpisodeRecord, SweepRecord
+from robot_ql.routing.route_mdp import bare_routes
+from robot_ql.tasks.collect.room_model import RoomModel
 
-ROUTES = bare_routes(robot_ql.load_world("flat"))
+from .conftest import driven
+
+ROUTES = bare_routes(robot_ql.load_world("flat").plan)
 PLAN, GRAPH, PLANNED = ROUTES.plan, ROUTES.graph, ROUTES.estimates.seconds
 HALL = int(np.bincount(GRAPH.move_rooms).argmax())
 MET, UNMET = (int(move) for move in GRAPH.moves_from(HALL)[:2])
@@ -23,7 +25,7 @@ DRAIN = 1 / (60 * PLAN.robot.battery_minutes)
 
 def traversal(move, pace=1.0, stop=ActionStatus.DONE, drain=DRAIN):
     seconds = pace * PLANNED[move]
-    return Traversal(move, int(GRAPH.moves["door"][move]), stop, seconds, drain * seconds)
+    return driven(PLAN, GRAPH, move, seconds, stop, drain * seconds)
 
 
 def trip(*traversals, sweeps=()):
@@ -74,10 +76,10 @@ def test_yields_and_drains(knowing, met, assumed):
     drains = {1: 0.65 * DRAIN, 2: DRAIN}
 
     def sweep(room, times):
-        return SweepRecord(room, 1.0, 100 * times, 100 * times * drains[times], 10 * times)
+        return SweepRecord(PLAN.rooms[room], 1.0, 0, 100 * times, 100 * times * drains[times], 10 * times)
 
     simulated = trip(sweeps=(sweep(HALL, assumed), sweep(OTHER_ROOM, assumed)))
-    yields, rooms = knowing(trip(sweeps=(sweep(HALL, met),)), simulated).yields(), [HALL, OTHER_ROOM]
+    yields, rooms = RoomModel(knowing(trip(sweeps=(sweep(HALL, met),)), simulated)).yields(), [HALL, OTHER_ROOM]
     assert yields.pieces[rooms] == pytest.approx([10 * met, 10 * assumed], rel=0.1)
     assert yields.sweep_seconds[rooms] == pytest.approx([100 * met, 100 * assumed], rel=0.1)
     assert yields.drain[rooms] == pytest.approx(drains[met], rel=0.1)
@@ -85,15 +87,21 @@ def test_yields_and_drains(knowing, met, assumed):
 
 def test_a_sweep_that_was_barely_begun_says_little(knowing):
     real, simulated = (
-        trip(sweeps=(sweep,)) for sweep in (SweepRecord(HALL, 0.01, 1, DRAIN, 0), SweepRecord(HALL, 1, 99, 0.1, 20))
+        trip(sweeps=(sweep,))
+        for sweep in (
+            SweepRecord(PLAN.rooms[HALL], 0.01, 0, 1, DRAIN, 0),
+            SweepRecord(PLAN.rooms[HALL], 1, 0, 99, 0.1, 20),
+        )
     )
-    assert knowing(real, simulated).yields().pieces[HALL] > 18
+    assert RoomModel(knowing(real, simulated)).yields().pieces[HALL] > 18
 
 
 def test_resuming_does_not_reopen_a_door_that_the_robot_found_shut(ring):
     table = robot_ql.train(ring(), trips=8)
     move = table.graph.move_names.index("a-b")
-    found_shut = EpisodeRecord(5.0, True, 0, True, (Traversal(move, 0, ActionStatus.BLOCKED, 5.0, 0.0),), ())
+    found_shut = EpisodeRecord(
+        5.0, True, 0, True, (driven(table.world.plan, table.graph, move, 5.0, ActionStatus.BLOCKED),), ()
+    )
     table = replace(table, history=table.history + (found_shut,) * 4)
     habit = robot_ql.findings(table).doors["a-b"]
     table = robot_ql.resume(table, trips=12)

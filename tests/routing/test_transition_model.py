@@ -5,19 +5,20 @@ import pytest
 from scipy.sparse import csgraph, csr_array
 
 from robot_ql import load_world
-from robot_ql.experiments.oracle import bare_routes
 from robot_ql.navigation.actions import ActionStatus, Ending
+from robot_ql.navigation.goal import Goal
 from robot_ql.routing.model_executor import ModelExecutor
-from robot_ql.routing.transition_model import TransitionModel, Traversal
+from robot_ql.routing.route_mdp import bare_routes
+from robot_ql.routing.transition_model import MoveSample, TransitionModel
 from robot_ql.supervisor.episode import run_episode
-from robot_ql.tasks.policies import Errand, GoPolicy
+from robot_ql.tasks.go.agent import GoPolicy
 
-ROUTES = bare_routes(load_world("house"))
+ROUTES = bare_routes(load_world("house").plan)
 PLAN, GRAPH = ROUTES.plan, ROUTES.graph
 
 
 def trip(policy, start, goal, shut=frozenset()):
-    agent = policy.agent(Errand(PLAN.start_spot(start), goal), 1.0, np.random.default_rng(0))
+    agent = policy.agent(Goal.in_room(PLAN, goal), PLAN.start_spot(start).point, 1.0, np.random.default_rng(0))
     return run_episode(agent, ModelExecutor(ROUTES, start, shut))
 
 
@@ -28,11 +29,11 @@ def rooms_entered(episode):
 def looks(transitions, pattern, door=0):
     move = int(np.flatnonzero(GRAPH.moves["door"] == door)[0])
     for is_open in pattern:
-        transitions.add_trip([Traversal(move, door, ActionStatus.DONE if is_open else ActionStatus.BLOCKED, 5, 0)])
+        transitions.add_trip([MoveSample(move, door, bool(is_open), 5, 1)], False, len(PLAN.doors))
     return transitions.estimates().open_chance[door]
 
 
-def test_replayed_q_learning_finds_dijkstras_times():
+def test_expected_sweeps_find_dijkstras_times():
     moves, count = GRAPH.moves, len(GRAPH.places)
     backwards = csr_array((ROUTES.estimates.seconds, (moves["target"], moves["source"])), (count, count))
     for goal in range(len(PLAN.rooms)):
@@ -62,7 +63,7 @@ def test_whatever_is_shut_a_trip_arrives_if_it_can_and_never_loops(seed):
     parts = csgraph.connected_components(links, directed=False)[1]
     episode = trip(GoPolicy(ROUTES), start, goal, shut)
     assert episode.ending == (Ending.ARRIVED if parts[start] == parts[goal] else Ending.UNREACHABLE)
-    tries = [outcome.door for _, outcome in episode.steps if outcome.stop == ActionStatus.BLOCKED]
+    tries = [outcome.door for _, outcome in episode.steps if outcome.status == ActionStatus.BLOCKED]
     assert max(map(tries.count, tries), default=0) <= 2
 
 
@@ -80,7 +81,7 @@ def test_door_odds_are_learned_and_follow_a_change_either_way():
 
 def test_a_door_counts_once_in_a_trip():
     transitions = TransitionModel(GRAPH, PLAN)
-    transitions.add_trip([Traversal(0, 3, ActionStatus.BLOCKED, 5, 0)] * 4)
+    transitions.add_trip([MoveSample(0, 3, False, 5, 1)] * 4, False, len(PLAN.doors))
     assert transitions.sightings[3].tolist() == [1, 0]
 
 
@@ -95,7 +96,9 @@ def test_doubt_about_a_door_grows_while_it_goes_untried():
 def test_one_slow_move_tells_about_the_rest_of_its_room_only():
     transitions, planned = TransitionModel(GRAPH, PLAN), ROUTES.estimates.seconds
     for _ in range(5):
-        transitions.add_trip([Traversal(0, int(GRAPH.moves["door"][0]), ActionStatus.DONE, 2.5 * planned[0], 0)])
+        transitions.add_trip(
+            [MoveSample(0, int(GRAPH.moves["door"][0]), True, 2.5 * planned[0], 1)], False, len(PLAN.doors)
+        )
     ratios, same_room = transitions.estimates().seconds / planned, GRAPH.move_rooms == GRAPH.move_rooms[0]
     assert ratios[same_room] == pytest.approx(2.5, abs=0.15)
     assert ratios[~same_room] == pytest.approx(1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robot_ql import Pose, load_robot, load_world
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.spec import RobotFile
 from robot_ql.simulation.battery import SimulatedBattery
 from robot_ql.simulation.body import Build
 from robot_ql.simulation.raycast import surfaces_of
@@ -106,7 +106,7 @@ def test_the_battery_lasts_its_driving_time_and_then_stops_the_wheels(write_worl
 
 
 def pack(seed=0, drains=False, full_volts=8.4, **faults):
-    robot = RobotSpec(full_volts=full_volts, battery_minutes=10, imperfections={"volts_noise": 0} | faults)
+    robot = RobotFile(full_volts=full_volts, battery_minutes=10, imperfections={"volts_noise": 0} | faults)
     return SimulatedBattery(robot, np.random.default_rng(seed), drains)
 
 

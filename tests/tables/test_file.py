@@ -46,7 +46,7 @@ def test_any_cut_or_flipped_byte_is_refused_or_harmless(six_rooms_table, tmp_pat
     [
         {"values": lambda values: values[:, 1:]},
         {"rooms": lambda rooms: rooms + 9},
-        {"legs": lambda traversals: traversals[1:]},
+        {"traversals": lambda traversals: traversals[1:]},
         {"values": lambda values: values.astype(object)},
     ],
 )

@@ -9,8 +9,8 @@ import pytest
 import robot_ql
 from robot_ql import InputError, Recipe, load_table, resume, save_table
 from robot_ql.experiments import training
-from robot_ql.hardware.logbook import Logbook
-from robot_ql.routing.experience import EpisodeRecord
+from robot_ql.hardware.online_learning import OnlineLearner
+from robot_ql.routing.records import EpisodeRecord
 
 REAL = EpisodeRecord(5.0, True, 0, True, (), ())
 
@@ -42,7 +42,7 @@ def meanwhile(monkeypatch):
 
 
 def drive_for_real(path):
-    Logbook(path, load_table(path), pytest.fail).add(REAL)
+    OnlineLearner(path, load_table(path), pytest.fail).add(REAL)
 
 
 def counts(path):

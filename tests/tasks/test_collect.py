@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 import robot_ql
 from robot_ql import Recipe
 from robot_ql.robot.spec import Imperfections
-from robot_ql.simulation.conditions import reachable_floor
+from robot_ql.simulation.rubbish import reachable_floor
 
 COLLECT = Recipe(task="collect")
 FLAT = """
@@ -45,7 +45,7 @@ def flat_table():
 
 
 def secretly(table, **imperfections):
-    robot = table.world.plan.robot
+    robot = table.world.robot
     return table.with_robot(robot.model_copy(update={"imperfections": Imperfections(**imperfections)}))
 
 
@@ -60,7 +60,7 @@ def test_a_pack_a_third_of_its_rating_gets_home_and_does_not_bend_the_learned_dr
     table = robot_ql.train(ring(FLAT % "9, imperfections: {battery_capacity: 0.33}"), COLLECT, trips=2)
     assert [record.success for record in table.history] == [True, True]
     assert all(90 < record.seconds < 200 for record in table.history)
-    assert table.experience.yields().drain == pytest.approx(0.9 / (9 * 60), rel=0.1)
+    assert table.task.yields.drain == pytest.approx(0.9 / (9 * 60), rel=0.1)
 
 
 def test_a_table_of_the_first_release_gets_home_on_a_worn_misread_pack():

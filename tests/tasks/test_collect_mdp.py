@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from robot_ql import load_world
-from robot_ql.experiments.oracle import bare_routes
-from robot_ql.navigation.actions import ActionStatus
-from robot_ql.routing.experience import EpisodeRecord, Experience
-from robot_ql.routing.route_mdp import DoorObservations
-from robot_ql.routing.transition_model import Traversal
+from robot_ql.routing.experience import Experience
+from robot_ql.routing.records import EpisodeRecord
+from robot_ql.routing.route_mdp import DoorObservations, bare_routes
 from robot_ql.tasks.collect.mdp import GO_HOME, MOST_TRACKED_ROOMS, learn_collect_table
 from robot_ql.tasks.collect.return_energy import ReturnEnergy
+from robot_ql.tasks.collect.room_model import RoomModel
+
+from ..routing.conftest import driven
 
 # Two wings that mirror each other about the charger's room.
 WINGS = """
@@ -27,8 +28,7 @@ def experience_with(bare, slow_room):
     if slow_room:
         seconds[graph.move_rooms == bare.plan.rooms.index(slow_room)] *= 5
     traversals = tuple(
-        Traversal(move, int(door), ActionStatus.DONE, seconds[move], seconds[move] / 600)
-        for move, door in enumerate(graph.moves["door"])
+        driven(bare.plan, graph, move, seconds[move], energy=seconds[move] / 600) for move in range(len(seconds))
     )
     return Experience(graph, bare.plan, [EpisodeRecord(0, True, 0, False, traversals, ())] * 3)
 
@@ -37,13 +37,13 @@ def turns_home(experience, name, charge):
     """Having swept all but the two far rooms."""
     rooms, routes = experience.plan.rooms, experience.routes
     swept = {room for room, each in enumerate(rooms) if not each.startswith("far")}
-    table = learn_collect_table(routes, experience.yields(), swept=swept)
+    table = learn_collect_table(routes, RoomModel(experience).yields(), swept=swept)
     choices, values = table.options(routes, rooms.index(name), charge, swept)
     return choices[values.argmax()] == GO_HOME
 
 
 def test_at_the_same_charge_it_turns_home_only_where_the_way_back_has_proved_slow(write_world):
-    bare = bare_routes(load_world(write_world(WINGS)))
+    bare = bare_routes(load_world(write_world(WINGS)).plan)
     decisions = {
         slow: [turns_home(experience_with(bare, slow), room, 0.2) for room in ("west", "east")]
         for slow in ("west_hall", "east_hall", None)
@@ -53,13 +53,15 @@ def test_at_the_same_charge_it_turns_home_only_where_the_way_back_has_proved_slo
 
 @pytest.mark.parametrize("minutes", [4, 30])
 def test_drains_that_were_learned_for_another_battery_are_not_taken_at_face_value(write_world, minutes):
-    learned = experience_with(bare_routes(load_world(write_world(WINGS))), None)
+    learned = experience_with(bare_routes(load_world(write_world(WINGS)).plan), None)
     plan = load_world(write_world(WINGS.replace("minutes: 10", f"minutes: {minutes}"))).plan
-    assert Experience(learned.graph, plan, learned.history).yields().drain == pytest.approx(1 / 60 / minutes, rel=0.11)
+    assert RoomModel(Experience(learned.graph, plan, learned.history)).yields().drain == pytest.approx(
+        1 / 60 / minutes, rel=0.11
+    )
 
 
 def test_the_way_home_counts_only_on_doors_seen_open(ring):
-    routes = bare_routes(load_world(ring("charger: {at: [0.3, 1.2], facing_deg: 180}")))
+    routes = bare_routes(load_world(ring("charger: {at: [0.3, 1.2], facing_deg: 180}")).plan)
     plan, drain = routes.plan, np.full(4, 1 / 600)
     long_way = {plan.door_number(name, "") for name in ("a-d", "c-d", "b-c")}
     near, far = (
@@ -70,8 +72,8 @@ def test_the_way_home_counts_only_on_doors_seen_open(ring):
 
 
 def test_the_table_stays_bounded_in_a_larger_house():
-    bare = bare_routes(load_world("house"))
+    bare = bare_routes(load_world("house").plan)
     experience = Experience(bare.graph, bare.plan)
-    table = learn_collect_table(experience.routes, experience.yields())
+    table = learn_collect_table(experience.routes, RoomModel(experience).yields())
     assert 4 <= len(table.rooms) <= MOST_TRACKED_ROOMS
     assert table.values.nbytes < 10e6

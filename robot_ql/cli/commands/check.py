@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from robot_ql.cli.app import Json, RobotName, app, err, out, print_json
+from robot_ql.cli.flags import with_flags
 from robot_ql.cli.serial_options import (
     DEFAULT_DRIVER,
     DriverName,
@@ -41,12 +42,15 @@ def check(
     checkup = check_robot(
         connection_to(port, driver, lidar), optional_robot(robot), may_move=may_move, witness=None if yes else _witness
     )
-    problems = checkup.problems
+    problems, findings = (
+        checkup.problems,
+        [each._replace(message=with_flags(each.message)) for each in checkup.findings],
+    )
     if as_json:
-        findings = [finding._asdict() for finding in checkup.findings]
-        print_json({"ok": not problems, "problems": [each.code for each in problems], "findings": findings})
+        fields = [finding._asdict() for finding in findings]
+        print_json({"ok": not problems, "problems": [each.code for each in problems], "findings": fields})
     else:
-        for finding in checkup.findings:
+        for finding in findings:
             out.print(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.message}")
         given = {"port": port, "driver": driver != DEFAULT_DRIVER and driver, "lidar": lidar, "robot": robot}
         options = " ".join(f"--{name} {value}" for name, value in given.items() if value)

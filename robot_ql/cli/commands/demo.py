@@ -6,11 +6,13 @@ import typer
 
 import robot_ql
 from robot_ql.cli.app import Json, Seed, app, check_outputs, err, out, print_json, progress_bar
-from robot_ql.cli.output.trips import print_outcome, print_remark, rollout_fields
+from robot_ql.cli.output.trips import print_remark, print_rollout, rollout_fields
 from robot_ql.errors import InputError
 
 
 class Scenario(StrEnum):
+    """The demos."""
+
     go = "go"
     collect = "collect"
 
@@ -42,17 +44,17 @@ def demo(
     err.print(f"Training {world} in headless PyBullet. The first run also compiles, which takes a little longer.")
     with progress_bar("training") as progress:
         table = robot_ql.train(world, recipe, trips=trips, seed=seed, progress=progress)
-    table_path = save_or_spare(superseding(table, table_path, earlier), table_path, err.print)[1]
+    table_path = save_or_spare(superseding(table, table_path, earlier), table_path)[1]
     if not as_json:
         print_table(table, recipe.goal)
         out.print(f"\nDriving from {start}, on the robot's own sensors:")
     rollout = robot_ql.run(table, start, seed=seed, record=True, on_remark=None if as_json else print_remark)
-    robot_ql.save_table_picture(table, picture, trails=None if rollout.collects else {"true": rollout.trail})
+    robot_ql.save_table_picture(table, picture, trails=None if rollout.missions else {"true": rollout.trail})
     robot_ql.save_gif(rollout, gif)
     if as_json:
         print_json(rollout_fields(rollout) | {"table": str(table_path), "picture": str(picture), "gif": str(gif)})
     else:
-        print_outcome(rollout)
+        print_rollout(rollout)
         out.print(f"\nSaved {table_path}, {picture} and {gif}.")
         out.print(f"Watch it with: robot-ql run {table_path} --start {start} --gui")
     raise typer.Exit(0 if rollout.success else 1)

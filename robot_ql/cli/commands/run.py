@@ -5,17 +5,20 @@ import typer
 
 import robot_ql
 from robot_ql.cli.app import Json, RobotName, Seed, TablePath, app, check_outputs, print_json
-from robot_ql.cli.output.trips import print_outcome, print_remark, rollout_fields
+from robot_ql.cli.output.trips import print_remark, print_rollout, rollout_fields
+from robot_ql.cli.trip_options import Goals, Missions, TaskName, TrueWorld, true_world
 from robot_ql.errors import InputError
 
 
 @app.command()
 def run(
     table_path: TablePath,
-    start: Annotated[str | None, typer.Option(help="A room, `charger` or x,y,deg. Random if left out.")] = None,
-    goal: Annotated[str | None, typer.Option(metavar="ROOM", help="A room or `charger`. Random if left out.")] = None,
+    start: Annotated[str | None, typer.Option(help="A room, a spot, `charger` or x,y,deg. Random if left out.")] = None,
+    goals: Goals = None,
+    task: TaskName = None,
+    world: TrueWorld = None,
     shut: Annotated[list[str] | None, typer.Option(metavar="DOOR", help="Shut this door. May be repeated.")] = None,
-    missions: Annotated[int, typer.Option(min=1, help="Collect: missions in a row, recharging between them.")] = 1,
+    missions: Missions = 1,
     guard: Annotated[bool, typer.Option(help="Collect: the return-home guard.")] = True,
     gui: Annotated[bool, typer.Option("--gui", help="Watch in PyBullet's window, at real-time pace.")] = False,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save an animation.")] = None,
@@ -25,17 +28,18 @@ def run(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Drive one trip in PyBullet, on the robot's own sensors, with the table choosing the route."""
+    """Drive in PyBullet, on the robot's own sensors, with the table choosing the route. With no goal, one is drawn."""
     table = robot_ql.load_table(table_path)
-    if robot:
-        table = table.with_robot(robot_ql.load_robot(robot))
+    loaded = true_world(table, world, robot)
     if gif and gif.suffix.lower() not in (".gif", ""):
         raise InputError(f"{gif}: --gif writes a GIF. End the name with .gif.")
     check_outputs(gif, png, trace)
     rollout = robot_ql.run(
         table,
         start,
-        goal,
+        goals,
+        task=task,
+        world=loaded,
         shut=shut or (),
         missions=missions,
         guard=guard,
@@ -52,5 +56,5 @@ def run(
     if as_json:
         print_json(rollout_fields(rollout))
     else:
-        print_outcome(rollout)
+        print_rollout(rollout)
     raise typer.Exit(0 if rollout.success else 1)

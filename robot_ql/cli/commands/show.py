@@ -5,6 +5,7 @@ import typer
 
 import robot_ql
 from robot_ql.cli.app import Json, app, check_outputs, print_json
+from robot_ql.cli.trip_options import TaskName
 from robot_ql.errors import InputError
 
 
@@ -12,6 +13,7 @@ from robot_ql.errors import InputError
 def show(
     name: Annotated[str, typer.Argument(metavar="WORLD|TABLE", help="A world's file or name, or a table file.")],
     goal: Annotated[str | None, typer.Option(metavar="ROOM", help="The goal whose values to show.")] = None,
+    task: TaskName = None,
     png: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the plan, the policy and the learning.")
     ] = None,
@@ -29,8 +31,7 @@ def show(
     trails = read_trails(trace) if trace else None
     fields: dict[str, Any]
     if is_table(Path(name)) or name.endswith(".npz"):
-        table = robot_ql.load_table(name)
-        goal = goal or (table.goals[-1] if table.goals else None)
+        table = robot_ql.load_table(name).for_task(task)
         fields = table_fields(table, goal)
         if png:
             robot_ql.save_table_picture(table, png, goal, trails)

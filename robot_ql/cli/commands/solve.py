@@ -8,6 +8,7 @@ import typer
 
 from robot_ql.cli import textbook_options as options
 from robot_ql.cli.app import Json, Seed, app, out, print_json, progress_bar
+from robot_ql.cli.flags import with_flags
 from robot_ql.errors import InputError
 from robot_ql.learning.algorithms import ALGORITHMS, algorithm_named
 
@@ -77,6 +78,7 @@ def solve(
         )
         with progress_bar("Learning") as report:
             solution = solving.solve(exercise, settings, updates=updates, seed=seed, report=report)
+        solution = replace(solution, obstacle=solution.obstacle and with_flags(solution.obstacle))
         summary = summarize(exercise, solution.q, exact=solution.converged)
         details |= {name: value for name, value in vars(solution).items() if name != "q"}
         if not as_json:

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -24,15 +24,15 @@ from robot_ql.cli.app import (
 )
 from robot_ql.errors import InputError
 
+if TYPE_CHECKING:
+    from robot_ql.tables.plan_edits import CarriedOver
 
-class Reward(StrEnum):
+
+class RewardName(StrEnum):
+    """The choices of --reward."""
+
     time = "time"
     textbook = "textbook"
-
-
-class Task(StrEnum):
-    go = "go"
-    collect = "collect"
 
 
 @app.command()
@@ -41,14 +41,18 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="TABLE", help="The table file to write.")],
     goal: Annotated[str | None, typer.Option(metavar="ROOM", help="Learn this goal only, not every room.")] = None,
     reward: Annotated[
-        Reward | None, typer.Option(help="Seconds as the cost (the default), or 100 at the goal.")
+        RewardName | None, typer.Option(help="Seconds as the cost (the default), or 100 at the goal.")
     ] = None,
     no_stay: Annotated[bool, typer.Option("--no-stay", help="Textbook: staying in the goal is no action.")] = False,
     cells: Annotated[float | None, typer.Option(metavar="METRES", help="States are cells of this size.")] = None,
-    task: Annotated[Task | None, typer.Option(help="Go to a room (the default), or collect rubbish.")] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="go|collect", help="Go to a room (the default), or collect rubbish.")
+    ] = None,
     trips: Annotated[int | None, typer.Option(min=0, help="By default 6 for each door, or 40 missions.")] = None,
     algorithm: Annotated[str | None, typer.Option(metavar="NAME", help="As in `solve`; q-learning by default.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Add trips to the table that is already there.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Add trips to the table that is there, whose plan may be edited.")
+    ] = False,
     robot: RobotName = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -57,11 +61,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Learn a world by driving it in headless PyBullet. Ctrl-C keeps what was learned."""
+    from robot_ql.cli.output.tables import trips_of
     from robot_ql.tables.file import check_replaceable, is_table
     from robot_ql.tables.store import history_in, save_beside, save_or_spare, superseding
 
     options = {"goal": goal, "reward": reward, "stay": False if no_stay else None, "cells": cells, "task": task}
-    given = {name: value for name, value in (options | {"algorithm": algorithm}).items() if value is not None}
+    given: dict[str, Any] = {
+        name: value for name, value in (options | {"algorithm": algorithm}).items() if value is not None
+    }
     if cells is not None and not 0 < cells < 1e3:
         raise InputError("--cells: give the side of a cell in metres, such as 0.5.")
     loaded = robot_ql.load_world(world)
@@ -70,35 +77,33 @@ def train(
     earlier = () if resume else history_in(output)
     check_replaceable(output, force=force or resume)
     effort: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler}
+    dropped: list[str] = []
     if resume:
-        table = _table_to_resume(output, given)
-        if robot:
-            table = replace(table, recipe=table.recipe.model_copy(update={"own_robot": True}))
-        elif table.recipe.own_robot:
-            loaded = loaded.with_robot(table.world.plan.robot)
+        table, changes, dropped = _table_to_resume(output, loaded, given, bool(robot))
+        for sentence in changes + (dropped or ["All of the table's experience still applies."] * bool(changes)):
+            (err if as_json else out).print(sentence)
         while True:
-            table, interrupted = _until_interrupted(robot_ql.resume, table, loaded, trips=trips, **effort)
-            (table, repeats), output = save_or_spare(table, output, err.print)
+            table, interrupted = _until_interrupted(robot_ql.resume, table, trips=trips, **effort)
+            (table, repeats), output = save_or_spare(table, output)
             if interrupted or not repeats:
                 break
             err.print(f"Another run with this seed has added {repeats} of the same trips. Driving new ones instead.")
             trips = repeats
     else:
-        recipe = robot_ql.Recipe.model_validate(given | {"own_robot": bool(robot)})
+        recipe = robot_ql.Recipe(**given, own_robot=bool(robot))
         table, interrupted = _until_interrupted(robot_ql.train, loaded, recipe, trips=trips, **effort)
         if interrupted and not force and is_table(output):
             taken, output = output, save_beside(table, output)
             err.print(f"{taken} holds an earlier table, so it is left alone and this table goes to {output}.")
         else:
-            (table, _), output = save_or_spare(superseding(table, output, earlier), output, err.print)
+            (table, _), output = save_or_spare(superseding(table, output, earlier), output)
     failed = sum(not record.success for record in table.history)
     if as_json:
         counts = {"trips": table.trips, "simulated_seconds": table.simulated_seconds, "failed_trips": failed}
-        print_json(counts | {"table": str(output), "interrupted": interrupted})
+        print_json(counts | {"table": str(output), "interrupted": interrupted, "dropped": dropped})
     else:
-        unit = "missions" if table.recipe.task == "collect" else "trips"
         out.print(
-            f"Learned {loaded.name} from {table.trips} {unit}"
+            f"Learned {loaded.name} from {trips_of(table)}"
             + (f", of which {failed} failed" if failed else "")
             + f" ({table.simulated_seconds / 60:.0f} simulated minutes). Saved {output}."
         )
@@ -118,16 +123,29 @@ def _until_interrupted(
         return interruption.table, True
 
 
-def _table_to_resume(path: Path, given: dict[str, Any]) -> "robot_ql.Table":
-    from robot_ql.tables.preparation import standard
+def _table_to_resume(path: Path, world: "robot_ql.World", given: dict[str, Any], own_robot: bool) -> "CarriedOver":
+    from robot_ql.tables.plan_edits import carry_over
+    from robot_ql.tables.table import standard_recipe
 
     table = robot_ql.load_table(path)
+    if own_robot:
+        table = replace(table, recipe=table.recipe.model_copy(update={"own_robot": True}))
+    elif table.recipe.own_robot:
+        world = world.with_robot(table.world.robot)
+    carried = carry_over(table, world)
+    table = carried.table
+    # Another task has the usual states, so taking it up would lose a table's own.
+    if table.graph.kind == "doors":
+        table = table.for_task(given.get("task"))
     stored = table.recipe
-    wanted = standard(robot_ql.Recipe.model_validate(stored.model_dump() | given), table.world.plan)
+    if given.get("task", stored.task) == stored.task:
+        wanted = standard_recipe(robot_ql.Recipe(**stored.model_dump() | given), table.world)
+    else:
+        wanted = stored.model_copy(update=given)
     for name in given:
         if getattr(wanted, name) != getattr(stored, name):
             raise InputError(
                 f"{path}: was trained with {name} = {getattr(stored, name)}, which --resume cannot change. "
                 "Leave that option out, or train a new table."
             )
-    return table
+    return carried._replace(table=table)

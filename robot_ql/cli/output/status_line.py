@@ -8,10 +8,8 @@ from rich.text import Text
 
 from robot_ql.cli.app import err
 from robot_ql.cli.output.trips import print_remark
-from robot_ql.cli.serial_options import warn
-from robot_ql.experiments.rollout import Remark
-from robot_ql.hardware.deployment import Observer
 from robot_ql.navigation.control_loop import Tick
+from robot_ql.supervisor.events import Observer, Remark
 
 
 class StatusLine(Observer):
@@ -40,12 +38,6 @@ class StatusLine(Observer):
             f"{tick.time:6.1f} s  in {room} at {x:.2f},{y:.2f},{math.degrees(heading):.0f}, "
             f"battery {100 * min(max(tick.charge, 0), 1):.0f} %: "
         )
-
-    def note(self, message: str) -> None:
-        err.print(message)
-
-    def warn(self, message: str) -> None:
-        warn(message)
 
     def __enter__(self) -> Self:
         self._show()

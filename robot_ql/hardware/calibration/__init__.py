@@ -29,7 +29,7 @@ from robot_ql.hardware.calibration.by_tape import TAPE_ERROR, Measure, calibrate
 from robot_ql.hardware.calibration.manoeuvres import Manoeuvres
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.inputs import Role
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.spec import RobotFile, RobotSpec
 from robot_ql.signals import interruptible
 
 _NEAREST_START, _FURTHEST_START = 1.0, 3.5
@@ -89,8 +89,8 @@ def calibrate(
     robot = connection.fitted(stated)
     if not (robot.lidar or robot.sonars.angles_deg or measure):
         raise InputError(
-            "The robot has no range sensor to measure by. Give its lidar as --lidar MODEL:PORT, or leave out "
-            "--yes and measure with a tape."
+            "The robot has no range sensor to measure by. Give its lidar as `lidar=MODEL:PORT`, or measure with "
+            "a tape (`measure=`)."
         )
 
     def ask_leave() -> None:
@@ -110,7 +110,7 @@ def calibrate(
     fields = connection.equipped(stated).model_dump()
     fields |= {"wheel_radius": radius, "track": track, "diameter": max(robot.diameter, track)}
     fields["lidar"] = fields["lidar"] | found.mount if found.mount else stated.lidar
-    measured = validate(RobotSpec, fields, "the measured robot")
+    measured = validate(RobotFile, fields, "the measured robot")
     return Calibration(measured, found.left_radius, found.right_radius, found.error)
 
 

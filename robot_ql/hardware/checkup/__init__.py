@@ -57,7 +57,7 @@ def check_robot(
             findings.append(_lidar(driver, robot, connection.lidar.port))
             robot = robot if findings[-1].ok else robot.model_copy(update={"lidar": None})
         elif stated.lidar:
-            advice = "The robot file has a lidar, which was not tested. Give its port as --lidar MODEL:PORT."
+            advice = "The robot file has a lidar, which was not tested. Give its port as `lidar=MODEL:PORT`."
             findings.append(Finding("lidar-untested", False, advice))
         still = listen(driver, _LISTENING_TICKS)
         pings, last = pings_of(still, robot), still[-1]

@@ -106,7 +106,7 @@ def _judge_wheel(response: Response, pivot: Pivot, robot: RobotSpec) -> list[Fin
             "counts-per-turn",
             f"The encoders count {ratio:.1f} times what the robot file leads one to expect. If wheel_radius and "
             f"track are right, counts_per_turn is about {float(f'{ratio * robot.counts_per_turn:.2g}'):g}. "
-            "Give your robot file with --robot.",
+            "Give your robot file with `robot=`.",
         )
     return found
 
@@ -121,9 +121,9 @@ def _by_encoders_alone(output: int, response: Response) -> Finding:
     elif response.radians[encoder] < 0:
         code, problem = "reversed", "its encoder counted backwards. Reverse the motor, or the encoder"
     else:
-        unseen = f"No sensor can confirm that it is the {side} wheel, going forwards; without --yes, you are asked."
+        unseen = f"No sensor can confirm that it is the {side} wheel, going forwards, but you can (`witness=`)."
         return Finding(f"{side}-wheel", True, f"The {side} motor turns its encoder the right way. {unseen}")
-    advice = "Leave out --yes and say what you see, or give --lidar, to find out which."
+    advice = "Say what you see (`witness=`), or give `lidar=`, to find out which."
     return Finding(f"{side}-{code}", False, f"With the {side} motor on, {problem}. {advice}")
 
 
@@ -141,5 +141,5 @@ def _unconfirmed(output: int, response: Response) -> Finding:
         f"{SIDES[output]}-unconfirmed",
         False,
         f"The sensors could not tell which wheel the {SIDES[output]} output turns. {known} Put the robot on the "
-        "floor 1 m from a corner, or leave out --yes and say what you see.",
+        "floor 1 m from a corner, or say what you see (`witness=`).",
     )

@@ -23,10 +23,10 @@ def dock(loop: ControlLoop, room: int) -> int:
     charger, staging = loop.plan.require_charger(), staging_pose(loop.plan)
     for attempt, aside in enumerate(_AIMS_ASIDE, start=1):
         undock(loop)
-        stop = navigate(loop, room, Destination(staging.ahead(0, aside).point, tolerance=0.25))
-        if stop == ActionStatus.UNSAFE:
+        status = navigate(loop, room, Destination(staging.ahead(0, aside).point, tolerance=0.25))
+        if status == ActionStatus.UNSAFE:
             raise CutShortError(ActionStatus.LOST)
-        if stop != ActionStatus.DONE:
+        if status != ActionStatus.DONE:
             break
         if _approach(loop, charger.ahead(0, aside)):
             return attempt

@@ -23,6 +23,7 @@ from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 _TOLD, _TRACKED = 1.0, 5.0
 _AS_GOOD_WITHIN, _VERY_NEAR = 1.5, 0.2
 _MOST_SEARCHES, _MOST_PATHS, _LOOKS_IN_THE_ROOM, _MOST_FRUITLESS_LOOKS = 8, 120, 3, 9
+_LOOKS_FOR_A_LEADER = 4
 _SEARCH_REACHES = (6.0, 20.0, MAX_SIDE)
 _BLIND_METRES, _SHORTEST_BLIND_METRES, _BLIND_MARGIN = 4.0, 0.3, 0.25
 _UNDOCK_METRES, _SETTLING_SECONDS = 0.2, 0.8
@@ -38,7 +39,7 @@ def find_itself(loop: ControlLoop, hint: Hint, leave_dock: bool = True) -> None:
     if plan.charger and loop.reading.charging:
         localizer.place(plan.charger)
         loop.moved()
-        loop.visited = [loop.room]
+        loop.visited, loop.placed = [loop.room], True
         loop.wait(_SETTLING_SECONDS)
         if localizer.sure and leave_dock:
             undock(loop)
@@ -55,21 +56,21 @@ def find_itself(loop: ControlLoop, hint: Hint, leave_dock: bool = True) -> None:
 def make_sure(loop: ControlLoop) -> ActionStatus:
     """Rule out the pose's rivals, wherever that takes the robot. The result is DIVERTED, MOVED or AMBIGUOUS."""
     if not loop.localizer.lost and not _tell_apart(loop) and not loop.localizer.lost:
-        stop = ActionStatus.LOST if loop.misled else ActionStatus.AMBIGUOUS
+        status = ActionStatus.LOST if loop.misled else ActionStatus.AMBIGUOUS
     else:
         if loop.hypotheses:
             _search(loop, Hint(), loop.look_around(trusting=False), 0.0)
             loop.misled = True
-        stop = ActionStatus.MOVED if loop.misled else ActionStatus.DIVERTED
+        status = ActionStatus.MOVED if loop.misled else ActionStatus.DIVERTED
     loop.misled = False
-    return stop
+    return status
 
 
 def relocalize(loop: ControlLoop) -> None:
     """Check a doubtful pose by a look all round. Returns only if the robot is about where it thought."""
     if loop.misled or (loop.hypotheses and loop.localizer.lost):
-        stop = make_sure(loop)
-        raise CutShortError(ActionStatus.LOST if stop == ActionStatus.AMBIGUOUS else stop)
+        status = make_sure(loop)
+        raise CutShortError(ActionStatus.LOST if status == ActionStatus.AMBIGUOUS else status)
     if loop.hypotheses:
         loop.look_around()
         return
@@ -189,7 +190,10 @@ def _tell_apart(loop: ControlLoop, in_spite_of_hint: bool = True) -> bool:
             before = len(rivals())
             loop.look_around(until=interrupted)
             tried += [loop.pose.point] if path is None else [end.point]
-            fruitless += len(rivals()) > 0.8 * before
+            if len(rivals()) > 0.8 * before:
+                fruitless += 1
+                if loop.hypotheses and fruitless % _LOOKS_FOR_A_LEADER == 0:
+                    loop.hypotheses.pass_the_lead()
     return not localizer.lost and not len(rivals())
 
 

@@ -137,8 +137,8 @@ class _Doubts:
         """Look round, and if that is not enough, drive to where there is more to see."""
         loop = self._loop
         if loop.hypotheses:
-            stop = make_sure(loop)
-            raise CutShortError(ActionStatus.LOST if stop == ActionStatus.AMBIGUOUS else stop)
+            status = make_sure(loop)
+            raise CutShortError(ActionStatus.LOST if status == ActionStatus.AMBIGUOUS else status)
         self._looked_here = not self._looked_here
         if not self._looked_here:
             if loop.localizer.spread < _WELL_KNOWN_SPREAD or len(self._landmarks) == _MOST_LANDMARKS:

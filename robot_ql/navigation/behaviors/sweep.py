@@ -18,6 +18,8 @@ _MOST_SETBACKS = 10
 
 
 class Sweeper:
+    """One sweep of one room, which knows how much of it is done even if it is cut short."""
+
     def __init__(self, loop: ControlLoop, room: int) -> None:
         self._loop, self._room = loop, room
         self._controller: PurePursuit | None = None
@@ -34,8 +36,8 @@ class Sweeper:
         setbacks, on_path = 0, True
         while controller.passed < len(path) - _STRETCH_POINTS:
             if not on_path or self._crowded(controller.passed + 2, _LOOK_AHEAD_POINTS, _GAP):
-                stop = self._go_round(controller)
-                on_path, setbacks = stop == ActionStatus.DONE, setbacks + (stop == ActionStatus.STUCK)
+                status = self._go_round(controller)
+                on_path, setbacks = status == ActionStatus.DONE, setbacks + (status == ActionStatus.STUCK)
             elif (event := self._follow_a_stretch(controller)) is not PathEvent.ARRIVED:
                 recover(loop, event)
                 on_path, setbacks = False, setbacks + 1
@@ -75,5 +77,5 @@ class Sweeper:
         def near() -> bool:
             return math.dist(loop.pose.point, point) < _REJOINED_METRES
 
-        stop = navigate(loop, self._room, Destination(point, _REJOINED_METRES, gap=_DETOUR_GAP), over, insist=False)
-        return ActionStatus.BLOCKED if stop == ActionStatus.DONE and not near() else stop
+        status = navigate(loop, self._room, Destination(point, _REJOINED_METRES, gap=_DETOUR_GAP), over, insist=False)
+        return ActionStatus.BLOCKED if status == ActionStatus.DONE and not near() else status

@@ -1,11 +1,8 @@
 """The agent for a collect mission: a strategy decides what is next, and a guard outside it can send it home."""
 
-from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
-import numpy as np
-
-from robot_ql.geometry import Point
+from robot_ql.floorplan.plan import CHARGER
 from robot_ql.navigation.actions import (
     Action,
     ActionFeedback,
@@ -16,75 +13,32 @@ from robot_ql.navigation.actions import (
     Halt,
     Sweep,
 )
-from robot_ql.robot.battery.estimator import Reserve
-from robot_ql.routing.route_mdp import RouteMDP
-from robot_ql.routing.trip_state import TripState, news_of
+from robot_ql.navigation.goal import Goal
+from robot_ql.routing.trip_state import news_of
+from robot_ql.tasks.agent import Agent
+from robot_ql.tasks.collect.battery_guard import BatteryGuard
 from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, SWEEP
-from robot_ql.tasks.collect.return_energy import ReturnEnergy, only_seen_open
-from robot_ql.tasks.collect.room_model import SweepRecord, Yields
+from robot_ql.tasks.collect.mission_state import MissionState
+from robot_ql.tasks.collect.return_energy import only_seen_open
 from robot_ql.tasks.go.agent import GoAgent
-
-_SLOWER_THAN_KNOWN = 1.2
-_PRIOR_ENERGY = 0.03
-
-
-class MissionState:
-    """How things stand."""
-
-    def __init__(self, routes: RouteMDP, yields: Yields, position: Point, charge: float) -> None:
-        self.routes, self.yields, self.charge = routes, yields, charge
-        self.reserve = Reserve(charge, charge)
-        """It plans on what is likely, and turns home on what is sure. At first, the battery is taken to be as rated."""
-        self.here = TripState(routes, position)
-        self.swept: set[int] = set()
-        self.sweeps: list[SweepRecord] = []
 
 
 class Strategy(Protocol):
+    """Decides which room is next, and when to go home."""
+
     def choose(self, mission: MissionState) -> int:
         """A move, SWEEP or GO_HOME; or PAUSE, to be asked again once the wheels have stopped."""
 
-    def breaks_off(self, mission: MissionState, status: ActionFeedback) -> bool:
+    def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
         """Whether to drop the action in hand and go home."""
 
 
-class BatteryGuard:
-    """Keeps the charge that it takes to go back by doors seen open on this mission.
+class CollectAgent(Agent):
+    """Does as its strategy says until that or the guard turns home, and then hands over to a `GoAgent`."""
 
-    It does not take the learned figures on trust: driving that takes more energy, or a floor that is slower, than
-    they say counts as it is found to be.
-    """
-
-    def __init__(self, mission: MissionState) -> None:
-        self._mission = mission
-        self._energy = self._expected_energy = 0.0
-        self._haste = 1.0
-        self._slowness = np.ones(len(mission.routes.plan.rooms))
-        self._way: ReturnEnergy | None = None
-
-    def observe(self, room: int, outcome: ActionResult) -> None:
-        self._expected_energy += outcome.seconds * self._mission.yields.drain[room]
-        self._energy += outcome.energy
-        self._haste = max(1.0, (self._energy + _PRIOR_ENERGY) / (self._expected_energy + _PRIOR_ENERGY))
-        self._way = None
-
-    def objects(self, position: Point, reserve: Reserve, pace: float = 1.0) -> bool:
-        mission = self._mission
-        routes, room = mission.routes, mission.here.room
-        slowness = pace / routes.estimates.pace[room]
-        if slowness > _SLOWER_THAN_KNOWN * self._slowness[room]:
-            self._slowness[room], self._way = slowness, None
-        if self._way is None:
-            known = routes.estimates
-            seconds = known.seconds * self._slowness[routes.graph.move_rooms]
-            slowed = replace(routes, estimates=replace(known, seconds=seconds, pace=known.pace * self._slowness))
-            self._way = ReturnEnergy.by_doors_seen_open(slowed, mission.yields.drain * self._haste, mission.here.seen)
-        return reserve.sure < self._way.charge_needed(room, position)
-
-
-class CollectAgent:
     def __init__(self, mission: MissionState, strategy: Strategy, guarded: bool = True) -> None:
-        self.mission, self.here, self._strategy = mission, mission.here, strategy
+        super().__init__(mission.trip)
+        self.mission, self._strategy = mission, strategy
         self._guard = BatteryGuard(mission) if guarded else None
         self._homeward: GoAgent | None = None
         self._news = ""
@@ -92,52 +46,55 @@ class CollectAgent:
         """The guard, and not the strategy, sent the robot home."""
         self.turned_home_at: float | None = None
 
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"turned_home_at": self.turned_home_at, "guard_intervened": self.intervened}
+
     def decide(self) -> Decision | Ending:
-        mission, here = self.mission, self.here
-        if here.ending:
-            return here.ending
+        mission, trip = self.mission, self.trip
+        if trip.ending:
+            return trip.ending
         choice = GO_HOME if self.turned_home_at is not None else self._strategy.choose(mission)
-        if choice != GO_HOME and self._guard and self._guard.objects(here.position, mission.reserve):
+        if choice != GO_HOME and self._guard and self._guard.objects(trip.position, mission.reserve):
             choice, self.intervened = GO_HOME, True
         if choice == GO_HOME:
             return self._go_home()
         if choice == PAUSE:
             return Decision(Halt(look="never"))
         action = (
-            Sweep() if choice == SWEEP else mission.routes.graph.action(choice, mission.routes.plan, here.seen.shut)
+            Sweep() if choice == SWEEP else mission.routes.graph.action(choice, mission.routes.plan, trip.seen.shut)
         )
         reason, self._news = self._news, ""
         return Decision(action, reason, self._interrupts)
 
-    def observe(self, action: Action, outcome: ActionResult) -> None:
-        mission, room = self.mission, self.here.room
-        mission.charge, mission.reserve = outcome.charge, outcome.reserve
+    def observe(self, action: Action, result: ActionResult) -> None:
+        mission, room = self.mission, self.trip.room
+        mission.charge, mission.reserve = result.charge, result.reserve
         if self._homeward:
-            self._homeward.observe(action, outcome)
+            self._homeward.observe(action, result)
             return
-        if self.here.observe(action, outcome):
-            self._news = news_of(mission.routes, outcome)
+        if self.trip.observe(action, result):
+            self._news = news_of(mission.routes, result)
         if self._guard:
-            self._guard.observe(room, outcome)
+            self._guard.observe(room, result)
         if isinstance(action, Sweep):
             mission.swept.add(room)
-            mission.sweeps.append(SweepRecord(room, outcome.share, outcome.seconds, outcome.energy, outcome.pieces))
-        if outcome.stop == ActionStatus.INTERRUPTED:
-            self.turned_home_at = outcome.charge
+        if result.status == ActionStatus.INTERRUPTED:
+            self.turned_home_at = result.charge
 
-    def _interrupts(self, status: ActionFeedback) -> bool:
-        if self._strategy.breaks_off(self.mission, status):
+    def _interrupts(self, feedback: ActionFeedback) -> bool:
+        if self._strategy.breaks_off(self.mission, feedback):
             return True
-        self.intervened = bool(self._guard and self._guard.objects(status.position, status.reserve, status.pace))
+        self.intervened = bool(self._guard and self._guard.objects(feedback.position, feedback.reserve, feedback.pace))
         return self.intervened
 
     def _go_home(self) -> Decision | Ending:
-        mission, here, reason = self.mission, self.here, ""
+        mission, trip, reason = self.mission, self.trip, ""
         if self._homeward is None:
             routes, home = mission.routes, mission.routes.plan.charger_room
             self.turned_home_at = mission.charge
-            values = routes.values(home, seen=only_seen_open(routes, here.seen) if self._guard else here.seen)
-            self._homeward = GoAgent(routes, values, home, here, dock=True)
+            values = routes.values(home, seen=only_seen_open(routes, trip.seen) if self._guard else trip.seen)
+            self._homeward = GoAgent(routes, values, Goal(CHARGER, home, dock=True), trip)
             who = "the guard sends it home" if self.intervened else "turns home"
             reason = f"{who} at {100 * mission.charge:.0f} % charge"
         decision = self._homeward.decide()

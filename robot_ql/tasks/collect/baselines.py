@@ -1,71 +1,59 @@
-"""Ways to choose on a collect mission: the learned table, and the two baselines that it is measured against."""
+"""The two baselines that a collect table is measured against."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from robot_ql.arrays import Floats
-from robot_ql.learning.sweeps import epsilon_greedy
+from robot_ql.geometry import Point
 from robot_ql.navigation.actions import ActionFeedback
-from robot_ql.routing.route_mdp import best_move
-from robot_ql.tasks.collect.agent import MissionState
-from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, SWEEP, CollectTable, learn_collect_table
-from robot_ql.tasks.collect.return_energy import ReturnEnergy, charges_foreseen
+from robot_ql.navigation.goal import Goal
+from robot_ql.routing.route_mdp import RouteMDP, best_move
+from robot_ql.tasks.collect.agent import CollectAgent
+from robot_ql.tasks.collect.mdp import GO_HOME, SWEEP
+from robot_ql.tasks.collect.mission_state import MissionState
+from robot_ql.tasks.collect.return_energy import charges_foreseen
+from robot_ql.tasks.collect.room_model import Yields
+from robot_ql.tasks.results import TrialResult
+from robot_ql.tasks.task import AnyTrial
 
-# The table's robot turns just before the guard would make it.
-_AHEAD_OF_THE_GUARD = 0.003
-
-
-class Learned:
-    def __init__(self, table: CollectTable, epsilon: float = 0.0, rng: np.random.Generator | None = None) -> None:
-        self._table, self._epsilon, self._rng = table, epsilon, rng
-        self._known: tuple[set[int], set[int], set[int]] = (set(), set(), set())
-        self._way: ReturnEnergy | None = None
-        self._paused = False
-
-    def choose(self, mission: MissionState) -> int:
-        routes, here, likely = mission.routes, mission.here, mission.reserve.likely
-        self._way = ReturnEnergy.by_doors_seen_open(routes, mission.yields.drain, here.seen)
-        if self.breaks_off(mission, ActionFeedback(here.position, mission.charge, 1.0, mission.reserve)):
-            return GO_HOME
-        gambles = {door for door in here.seen.open if routes.estimates.open_chance[door] < 0.7}
-        # The table follows only the most promising rooms, so after each sweep another takes its place.
-        if self._known != (here.seen.shut, gambles, mission.swept):
-            # Replaying takes longer than a tick, which is too long to drive blind.
-            self._paused = not self._paused
-            if self._paused:
-                return PAUSE
-            self._known = set(here.seen.shut), gambles, set(mission.swept)
-            self._table = learn_collect_table(routes, mission.yields, here.seen, mission.swept, likely, here.place)
-        choices, values = self._table.options(routes, here.place, likely, mission.swept)
-        if self._rng is None or choices[values.argmax()] == GO_HOME:
-            return int(choices[values.argmax()])
-        # Going home at random would only cut a mission's experience short.
-        return int(choices[epsilon_greedy(values[:-1], self._epsilon, self._rng)])
-
-    def breaks_off(self, mission: MissionState, status: ActionFeedback) -> bool:
-        assert self._way is not None
-        return status.reserve.sure < self._way.charge_needed(mission.here.room, status.position) + _AHEAD_OF_THE_GUARD
+_FIRST_LEVEL, _PILOT_MISSIONS = 0.3, 12
 
 
-class Threshold:
-    """The nearest unswept room, until the charge falls below a fixed level."""
+@dataclass(frozen=True, eq=False)
+class ThresholdPolicy:
+    """The nearest unswept room, until the charge falls below a fixed level. It has no guard."""
 
-    def __init__(self, level: float) -> None:
-        self._level = level
+    routes: RouteMDP
+    yields: Yields
+    level: float = _FIRST_LEVEL
+
+    def agent(self, goal: Goal, start: Point, charge: float, rng: np.random.Generator) -> CollectAgent:
+        return CollectAgent(MissionState(self.routes, self.yields, start, charge), self, guarded=False)
 
     def choose(self, mission: MissionState) -> int:
         ways = _ways_to_unswept_rooms(mission)
-        return min(ways.values())[1] if ways and mission.charge >= self._level else GO_HOME
+        return min(ways.values())[1] if ways and mission.charge >= self.level else GO_HOME
 
-    def breaks_off(self, mission: MissionState, status: ActionFeedback) -> bool:
-        return status.charge < self._level
+    def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
+        return feedback.charge < self.level
 
 
-class Greedy:
+@dataclass(frozen=True, eq=False)
+class GreedyPolicy:
     """The room with the most pieces a second, counting the way there and what the battery lets it sweep."""
+
+    routes: RouteMDP
+    yields: Yields
+
+    def agent(self, goal: Goal, start: Point, charge: float, rng: np.random.Generator) -> CollectAgent:
+        return CollectAgent(MissionState(self.routes, self.yields, start, charge), self)
 
     def choose(self, mission: MissionState) -> int:
         yields, best = mission.yields, (0.0, GO_HOME)
-        needed = charges_foreseen(mission.routes, yields.drain, mission.here.seen, mission.here.place)
+        needed = charges_foreseen(mission.routes, yields.drain, mission.trip.seen, mission.trip.place)
         for room, (seconds, choice) in _ways_to_unswept_rooms(mission).items():
             spare = mission.reserve.likely - seconds * yields.drain[room] - needed[room]
             share = min(spare / yields.sweep_energy[room], 1.0)
@@ -73,18 +61,47 @@ class Greedy:
                 best = max(best, (share * yields.pieces[room] / (seconds + share * yields.sweep_seconds[room]), choice))
         return best[1]
 
-    def breaks_off(self, mission: MissionState, status: ActionFeedback) -> bool:
+    def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
         return False
 
 
 def _ways_to_unswept_rooms(mission: MissionState) -> dict[int, tuple[float, int]]:
     """For each, the seconds to get there by the learned routes, and the first choice to make."""
-    routes, here, ways = mission.routes, mission.here, {}
+    routes, trip, ways = mission.routes, mission.trip, {}
     for room in range(len(routes.plan.rooms)):
-        if room == here.room and room not in mission.swept:
+        if room == trip.room and room not in mission.swept:
             ways[room] = 0.0, SWEEP
         elif room not in mission.swept:
-            values: Floats = routes.values(room, seen=here.seen)
-            if (move := best_move(routes.graph, values, here.place)) is not None:
+            values: Floats = routes.values(room, seen=trip.seen)
+            if (move := best_move(routes.graph, values, trip.place)) is not None:
                 ways[room] = -float(values[move]), move
     return ways
+
+
+def tune_threshold(
+    drive: Callable[[float, Sequence[AnyTrial]], list[TrialResult]], trials: Sequence[AnyTrial]
+) -> tuple[float, list[TrialResult]]:
+    """The lowest level, in whole per cent, at which none of these very missions is stranded, and their results.
+
+    The charge that missions come home with says how much lower the level can go, which saves a search.
+    """
+    pilots, percent = trials[:_PILOT_MISSIONS], round(100 * _FIRST_LEVEL)
+    percent = max(percent - math.floor(100 * min(result.charge_left for result in drive(percent / 100, pilots))), 1)
+    results = drive(percent / 100, trials)
+    if not any(result.stranded for result in results):
+        while percent > 1:
+            tightest = sorted(range(len(trials)), key=lambda number: results[number].charge_left)[:3]
+            if any(result.stranded for result in drive((percent - 1) / 100, [trials[number] for number in tightest])):
+                break
+            lower = drive((percent - 1) / 100, trials)
+            if any(result.stranded for result in lower):
+                break
+            percent, results = percent - 1, lower
+    while percent < 100 and (
+        stranded := [trial for trial, result in zip(trials, results, strict=True) if result.stranded]
+    ):
+        percent += 1
+        while percent < 100 and any(result.stranded for result in drive(percent / 100, stranded[:3])):
+            percent += 1
+        results = drive(percent / 100, trials)
+    return percent / 100, results

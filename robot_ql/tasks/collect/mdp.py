@@ -1,35 +1,32 @@
-"""The `collect` task's table: Q over battery level, which rooms are swept, and place."""
+"""A collect mission as a Markov decision process, with Q over battery level, which rooms are swept, and place."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.learning.problem import Problem
-from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
+from robot_ql.routing.solver import Solver
 from robot_ql.tasks.collect.return_energy import charges_foreseen
+from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
 
 LEVELS = 40
 """The battery is observed in steps of one fortieth."""
 MOST_TRACKED_ROOMS = 6
 SWEEP, GO_HOME, PAUSE = -1, -2, -3
-# In pieces: the cost of a whole battery, which keeps the robot from wandering, and of falling short by one.
-_ENERGY_COST, _SHORTFALL_COST = 0.3, 60.0
-# Going home outright is made a little cheaper than drifting there door by door.
-_HOMEWARD_SHARE = 0.6
 _SMALLEST_SWEEP_ENERGY = 0.01
 _ALWAYS_OPEN = 0.95
 _MOST_VALUES = 1_500_000
 _TOLERANCE = 3e-4
 
-Solver = Callable[[Problem], Floats]
-
 
 @dataclass(frozen=True, eq=False)
 class CollectTable:
+    """The Q values of a mission."""
+
     rooms: Ints
     """The rooms whose being swept is part of the state. Room `rooms[n]` is bit n of the second index."""
     values: Floats
@@ -55,12 +52,6 @@ class CollectTable:
         return 1.0
 
 
-def by_sweeps(problem: Problem) -> Floats:
-    q = np.zeros(problem.action_count)
-    expected_sweeps(problem, q, _TOLERANCE)
-    return q
-
-
 def learn_collect_table(
     routes: RouteMDP,
     yields: Yields,
@@ -68,9 +59,10 @@ def learn_collect_table(
     swept: Collection[int] = (),
     charge: float = 1.0,
     place: int | None = None,
-    solve: Solver = by_sweeps,
+    solver: Solver | None = None,
+    costs: Costs | None = None,
 ) -> CollectTable:
-    """The table for a whole mission; or given how things stand, a working copy for the rest of one."""
+    """The table for a whole mission; or given the state of one, a working copy for the rest of it."""
     graph, seen = routes.graph, seen or DoorObservations()
     place = routes.plan.charger_room if place is None else place
     needed = charges_foreseen(routes, yields.drain, seen, place).clip(max=2)
@@ -85,7 +77,7 @@ def learn_collect_table(
     bits = min(MOST_TRACKED_ROOMS, max(int(np.log2(_MOST_VALUES / (level_count * usable.sum()))), 1))
     rooms = np.array(candidates[:bits], dtype=int)
 
-    builder = _OutcomeBuilder(routes, yields, rooms, level_count, needed)
+    builder = _OutcomeBuilder(routes, yields, rooms, level_count, needed, costs or Costs())
     outcomes = builder.outcomes(chances, usable)
     legal = outcomes["probability"].sum(axis=-1) > 0
     # A problem lists each state's actions together.
@@ -99,7 +91,8 @@ def learn_collect_table(
         **{name: array[:, :, order][kept] for name, array in outcomes.items()},
     )
     ordered = np.full(legal.shape, np.nan, dtype=np.float32)
-    ordered[legal[..., order]] = solve(problem)
+    q = Solver()(problem, np.zeros(problem.action_count), _TOLERANCE)
+    ordered[legal[..., order]] = solver(problem, q, _TOLERANCE) if solver and solver.samples else q
     values = np.full((*legal.shape[:2], len(usable)), np.nan, dtype=np.float32)
     values[..., np.flatnonzero(usable)[order]] = ordered
     return CollectTable(rooms, values)
@@ -119,7 +112,10 @@ def _usable_choices(routes: RouteMDP, chances: Floats, seen: DoorObservations, n
 class _OutcomeBuilder:
     """Outcomes as arrays indexed by level, swept rooms, choice and outcome."""
 
-    def __init__(self, routes: RouteMDP, yields: Yields, rooms: Ints, level_count: int, needed: Floats) -> None:
+    def __init__(
+        self, routes: RouteMDP, yields: Yields, rooms: Ints, level_count: int, needed: Floats, costs: Costs
+    ) -> None:
+        self._costs = costs
         self._routes, self._graph, self._yields, self._needed = routes, routes.graph, yields, needed
         self.levels = np.arange(level_count)[:, None, None]
         self.masks = np.arange(1 << len(rooms))[None, :, None]
@@ -156,12 +152,12 @@ class _OutcomeBuilder:
         spare, bit = charge - self._needed[rooms], self._bits[rooms]
         legal = (bit > 0) & (self.masks & bit == 0) & (spare > _SMALLEST_SWEEP_ENERGY)
         share = (spare / yields.sweep_energy[rooms]).clip(0, 1)
-        home_cost = _HOMEWARD_SHARE * _ENERGY_COST * self._needed
+        home_cost = self._costs.homeward_share * self._costs.energy * self._needed
         pay = share * yields.pieces[rooms] - home_cost[rooms] * (share < 1)
         energy = share * yields.sweep_energy[rooms]
         self._add(slice(first_sweep, first_home), 0, legal, energy, self.masks | bit, rooms, pay, share < 1)
 
-        cost = home_cost + _SHORTFALL_COST * (self._needed - charge).clip(min=0)
+        cost = home_cost + self._costs.shortfall * (self._needed - charge).clip(min=0)
         self._add(slice(first_home, None), 0, 1.0, 0.0, self.masks, np.arange(len(graph.places)), -cost, True)
         return self._arrays | {"discount": ~self._arrays["ends"]}
 
@@ -183,5 +179,5 @@ class _OutcomeBuilder:
             where = np.s_[:, :, choices, slot + step]
             self._arrays["next_state"][where] = self.states(np.minimum(lower + step, self.levels), masks, places)
             self._arrays["probability"][where] = chance * weight
-            self._arrays["reward"][where] = pay - _ENERGY_COST * energy
+            self._arrays["reward"][where] = pay - self._costs.energy * energy
             self._arrays["ends"][where] = ends

@@ -15,7 +15,7 @@ _DOCKING_SECONDS = 7.0
 _TURNING_SECONDS = 2.5
 # Enough for a way that takes a tenth longer than it has, and for a docking that needs two more tries.
 _MARGIN, _SPARE_SECONDS = 1.1, 22.0
-# Replay stops at a tolerance that suits seconds, so energies are counted in thousandths of the battery.
+# Solving stops at a tolerance that suits seconds, so energies are counted in thousandths of the battery.
 _SCALE = 1000.0
 
 

@@ -1,0 +1,99 @@
+"""Rewriting a log of trips in the names of an edited plan."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+
+from robot_ql.floorplan.discretizer import cell_at
+from robot_ql.floorplan.matching import Matching
+from robot_ql.floorplan.plan import Plan
+from robot_ql.geometry import Point
+from robot_ql.navigation.actions import NO_DOOR
+from robot_ql.routing.graph import Graph
+from robot_ql.routing.records import EpisodeRecord, History, SweepRecord, Traversal
+
+# A room whose floor has changed by more than this share no longer yields what it did.
+_SAME_AREA_WITHIN = 0.25
+
+
+class Translation:
+    """Keeps whatever still applies, and counts what does not. A move may be gone while its door's sighting stays."""
+
+    def __init__(self, old: Plan, new: Plan, matching: Matching, graphs: Iterable[tuple[Graph, Graph]]) -> None:
+        """`graphs` has the old and the new version of each graph that the trips were driven by."""
+        self._shift = matching.shift
+        self._rooms = {old.rooms[before]: new.rooms[after] for before, after in matching.rooms.items()}
+        self._doors = {old.doors[before].name: new.doors[after].name for before, after in matching.doors.items()}
+        self._same_floors = {
+            old.rooms[before]
+            for before, after in matching.rooms.items()
+            if abs(new.floors[after].area / old.floors[before].area - 1) < _SAME_AREA_WITHIN
+        }
+        self._moves: dict[tuple[str, str], tuple[str, str]] = {}
+        rooms, doors = ({each: each for each in range(len(all_))} for all_ in (new.rooms, new.doors))
+        unchanged = Matching(rooms, doors, (0.0, 0.0))
+        for before, after in graphs:
+            moves = {key: move for move, key in enumerate(_move_keys(after, unchanged))}
+            for move, key in enumerate(_move_keys(before, matching)):
+                if key in moves:
+                    self._moves[before.names_of(move)] = after.names_of(moves[key])
+        self.dropped: Counter[tuple[str, str, bool]] = Counter()
+        """By what it was, the door or room that it was of, and whether a real robot met it."""
+
+    def __call__(self, history: Iterable[EpisodeRecord]) -> History:
+        return tuple(
+            record._replace(
+                traversals=tuple(filter(None, (self._traversal(each, record.real) for each in record.traversals))),
+                sweeps=tuple(filter(None, (self._sweep(each, record.real) for each in record.sweeps))),
+            )
+            for record in history
+        )
+
+    def _traversal(self, old: Traversal, real: bool) -> Traversal | None:
+        door, (state, action) = self._doors.get(old.door, ""), self._moves.get((old.state, old.action), ("", ""))
+        if old.door and not door:
+            self.dropped["sighting", old.door, real] += 1
+            return None
+        if old.state and not state:
+            self.dropped["timing", old.room, real] += 1
+        if not door and not state:
+            return None
+        room, start, end = (
+            self._rooms.get(old.room, ""),
+            _shifted(old.start, self._shift),
+            _shifted(old.end, self._shift),
+        )
+        return old._replace(room=room, state=state, action=action, door=door, start=start, end=end)
+
+    def _sweep(self, old: SweepRecord, real: bool) -> SweepRecord | None:
+        if old.room not in self._same_floors:
+            self.dropped["sweep", old.room, real] += 1
+            return None
+        return old._replace(room=self._rooms[old.room])
+
+
+def _move_keys(graph: Graph, matching: Matching) -> list[Hashable]:
+    """For each move, what it is in the terms of the matched plan: the states that it joins, and its door."""
+    rooms = [matching.rooms.get(room) for room in graph.places["room"].tolist()]
+    doors = [NO_DOOR if door == NO_DOOR else matching.doors.get(door) for door in graph.moves["door"].tolist()]
+    ends = graph.moves[["source", "target", "shut"]].tolist()
+    places: list[Hashable] = list(rooms)
+    if graph.kind == "cells":
+        cells = (cell_at(*_shifted(graph.point(place), matching.shift), graph.cell_size) for place in range(len(rooms)))
+        places = list(zip(rooms, cells, strict=True))
+    elif graph.kind == "doors":
+        # A state that no move leads to is no start spot, unless it is one of the first.
+        starts = len(set(graph.places["room"].tolist()))
+        places[starts:] = [object() for _ in places[starts:]]
+        for (_, target, shut), door in zip(ends, doors, strict=True):
+            places[target], places[shut] = (rooms[target], door, "entered"), (rooms[shut], door, "found shut")
+    else:
+        doors = [NO_DOOR] * len(doors)  # a textbook move names only the next room
+    # A door keeps its moves even if the room beyond it is new.
+    by_door = graph.kind == "doors"
+    return [
+        (places[source], door, by_door or places[target]) for (source, target, _), door in zip(ends, doors, strict=True)
+    ]
+
+
+def _shifted(point: Point, shift: Point) -> Point:
+    return point[0] + shift[0], point[1] + shift[1]

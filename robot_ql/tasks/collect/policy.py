@@ -1,0 +1,75 @@
+"""The learned policy of a collect mission."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robot_ql.geometry import Point
+from robot_ql.learning.sweeps import epsilon_greedy
+from robot_ql.navigation.actions import ActionFeedback
+from robot_ql.navigation.goal import Goal
+from robot_ql.routing.route_mdp import RouteMDP
+from robot_ql.routing.solver import Solver
+from robot_ql.tasks.collect.agent import CollectAgent
+from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, CollectTable, learn_collect_table
+from robot_ql.tasks.collect.mission_state import MissionState
+from robot_ql.tasks.collect.return_energy import ReturnEnergy
+from robot_ql.tasks.collect.room_model import Yields
+
+# The table's robot turns just before the guard would make it.
+_AHEAD_OF_THE_GUARD = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class CollectPolicy:
+    """Collects by a table of Q values, which is solved from the routes and yields if it is not given."""
+
+    routes: RouteMDP
+    yields: Yields
+    table: CollectTable | None
+    solver: Solver
+    epsilon: float = 0.0
+    guarded: bool = True
+
+    def agent(self, goal: Goal, start: Point, charge: float, rng: np.random.Generator) -> CollectAgent:
+        table = self.table or learn_collect_table(self.routes, self.yields, solver=self.solver)
+        mission = MissionState(self.routes, self.yields, start, charge)
+        return CollectAgent(mission, TableStrategy(table, self.solver, self.epsilon, rng), self.guarded)
+
+
+class TableStrategy:
+    """Takes the best choice in the table, or with chance ε another."""
+
+    def __init__(self, table: CollectTable, solver: Solver, epsilon: float, rng: np.random.Generator) -> None:
+        self._table, self._solver, self._epsilon, self._rng = table, solver, epsilon, rng
+        self._known: tuple[set[int], set[int], set[int]] = (set(), set(), set())
+        self._way: ReturnEnergy | None = None
+        self._paused = False
+
+    def choose(self, mission: MissionState) -> int:
+        routes, trip, likely = mission.routes, mission.trip, mission.reserve.likely
+        self._way = ReturnEnergy.by_doors_seen_open(routes, mission.yields.drain, trip.seen)
+        if self.breaks_off(mission, ActionFeedback(trip.position, mission.charge, 1.0, mission.reserve)):
+            return GO_HOME
+        gambles = {door for door in trip.seen.open if routes.estimates.open_chance[door] < 0.7}
+        # The table follows only the most promising rooms, so after each sweep another takes its place.
+        if self._known != (trip.seen.shut, gambles, mission.swept):
+            # Solving takes longer than a tick, which is too long to drive blind.
+            self._paused = not self._paused
+            if self._paused:
+                return PAUSE
+            self._known = set(trip.seen.shut), gambles, set(mission.swept)
+            self._table = learn_collect_table(
+                routes, mission.yields, trip.seen, mission.swept, likely, trip.place, self._solver
+            )
+        choices, values = self._table.options(routes, trip.place, likely, mission.swept)
+        if not self._epsilon or choices[values.argmax()] == GO_HOME:
+            return int(choices[values.argmax()])
+        # Going home at random would only cut a mission's experience short.
+        return int(choices[epsilon_greedy(values[:-1], self._epsilon, self._rng)])
+
+    def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
+        assert self._way is not None
+        return (
+            feedback.reserve.sure < self._way.charge_needed(mission.trip.room, feedback.position) + _AHEAD_OF_THE_GUARD
+        )

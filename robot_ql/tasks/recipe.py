@@ -1,0 +1,31 @@
+"""The training options that a table keeps."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import ValidationError
+
+from robot_ql.documents import Section, as_input_error
+
+
+class Recipe(Section):
+    """What a table learns, and how. The fields are the options of `robot-ql train`."""
+
+    task: str = "go"
+    goal: str | None = None
+    reward: Literal["time", "textbook"] = "time"
+    stay: bool = True
+    cells: float | None = None
+    algorithm: str = "q-learning"
+    own_robot: bool = False
+    """The robot was chosen apart from the world file, so it stays when the world is given again."""
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, **fields: object) -> None:
+            try:
+                super().__init__(**fields)
+            except ValidationError as error:
+                raise as_input_error(error, "Recipe") from None
+            from robot_ql.tasks import task_named
+
+            task_named(self.task)
