@@ -98,7 +98,9 @@ class Plan:
         if self.map_walls is not None:
             return self.map_walls
         half = self.layout.wall_thickness / 2
-        borders = shapely.buffer(shapely.boundary(self.floors), half, join_style="mitre", mitre_limit=2)
+        borders = shapely.buffer(
+            shapely.boundary(shapely.simplify(self.floors, _SNAP)), half, join_style="mitre", mitre_limit=2
+        )
         openings = shapely.union_all([door.outline(door.depth + 2 * door.bulge + 0.02) for door in self.doors])
         # In floating point, the union of slanting walls that all but coincide now and then fills a whole room.
         walls = shapely.difference(shapely.union_all(borders, grid_size=_SNAP), openings, grid_size=_SNAP)

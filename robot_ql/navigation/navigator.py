@@ -6,6 +6,7 @@ import numpy as np
 
 from robot_ql.floorplan.discretizer import cell_at, cell_discretizer
 from robot_ql.floorplan.plan import NO_ROOM
+from robot_ql.geometry import Point
 from robot_ql.motion.planner import Destination, clear_of_door, through
 from robot_ql.navigation.actions import (
     NO_DOOR,
@@ -28,7 +29,8 @@ from robot_ql.navigation.behaviors.park import park
 from robot_ql.navigation.behaviors.sweep import Sweeper
 from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 
-_DETOUR_METRES, _MOST_STEPS_IN = 0.2, 3
+_DETOUR_METRES = 0.2
+_MOST_STEPS_IN, _FAR_INSIDE_METRES = 3, 0.4
 _RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
@@ -135,8 +137,17 @@ class Navigator:
         for _ in range(_MOST_STEPS_IN):
             if well_inside():
                 break
-            navigate(self._loop, self.room, Destination(self._plan.start_spot(self.room).point, 1.0), well_inside)
+            navigate(self._loop, self.room, Destination(self._far_inside(), 1.0), well_inside)
             self._loop.halt()
+
+    def _far_inside(self) -> Point:
+        """The room's start spot, or if that is just by the door, its most open point."""
+        plan, spot = self._plan, self._plan.start_spot(self.room).point
+        if math.dist(spot, self._loop.pose.point) > _FAR_INSIDE_METRES:
+            return spot
+        window, floor = plan.main_floor(self.room)
+        x, y = plan.grid.points(window, floor)[plan.clearance[window][floor].argmax()].tolist()
+        return x, y
 
     def _surely_in_room(self) -> bool:
         """The whole robot by its estimate, and its centre wherever else it may be."""

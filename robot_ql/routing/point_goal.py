@@ -22,16 +22,7 @@ def values_to_point(routes: RouteMDP, room: int, point: Point, trip: TripState) 
     sources, goal = np.flatnonzero(graph.places["room"] == room), len(graph.places)
     positions = [trip.position if place == trip.place else graph.point(place) for place in sources.tolist()]
     metres = np.array([driving_distance(plan, room, point, position) for position in positions])
-    # A robot that has not come by a move is in the state of the start spot, wherever in the room it stands.
-    seconds, pace = estimates.seconds.copy(), estimates.pace / plan.robot.top_speed
-    for move in graph.moves_from(trip.place).tolist() if graph.kind == "doors" else ():
-        door = plan.doors[graph.moves["door"][move]].centre.point
-        here, usual = (
-            driving_distance(plan, trip.room, door, each) for each in (trip.position, graph.point(trip.place))
-        )
-        seconds[move] = max(seconds[move] + (here - usual) * pace[trip.room], 0.5)
-
-    at, last_seconds = graph.first_move[sources + 1], metres * pace[room]
+    at, last_seconds = graph.first_move[sources + 1], metres * estimates.pace[room] / plan.robot.top_speed
     last_moves = np.array([(source, goal, NO_DOOR, source, 0.0, 0.0) for source in sources.tolist()], MOVE)
     extended = replace(
         routes,
@@ -40,13 +31,13 @@ def values_to_point(routes: RouteMDP, room: int, point: Point, trip: TripState) 
         ),
         estimates=replace(
             estimates,
-            seconds=np.insert(seconds, at, last_seconds),
+            seconds=np.insert(estimates.seconds, at, last_seconds),
             shut_seconds=np.insert(estimates.shut_seconds, at, last_seconds),
         ),
     )
     all_values = extended.values_for(np.arange(goal + 1) == goal, seen=trip.seen)
     values, best = all_values[extended.graph.moves["target"] != goal], np.full(goal, -np.inf)
-    np.fmax.at(best, graph.moves["source"], values)
+    np.fmax.at(best, graph.moves["source"], trip.from_here(routes, values))
     arrivals = np.zeros(goal, dtype=bool)
     arrivals[sources] = routes.reward(last_seconds, True) >= best[sources]
     return np.where(arrivals[graph.moves["source"]], np.nan, values), arrivals

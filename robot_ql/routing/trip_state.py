@@ -2,6 +2,7 @@
 
 import math
 
+from robot_ql.arrays import Floats
 from robot_ql.geometry import Point
 from robot_ql.motion.planner import driving_distance
 from robot_ql.navigation.actions import (
@@ -91,6 +92,21 @@ class TripState:
         target = self._plan.doors[door].centre.point
         driven, usual = (driving_distance(self._plan, self.room, target, each) for each in (self.position, place))
         return (driven + _TURNING_METRES) / (usual + _TURNING_METRES)
+
+    def from_here(self, routes: RouteMDP, values: Floats) -> Floats:
+        """Q, with this state's moves corrected for where the robot really stands.
+
+        One that has not come by a move is in the state of the room's start spot, however far from that it is.
+        """
+        graph, plan, spot = self._graph, self._plan, self._graph.point(self.place)
+        if graph.kind != "doors" or self.place != self.room or math.dist(spot, self.position) < _AT_PLACE_METRES:
+            return values
+        values, seconds_a_metre = values.copy(), routes.estimates.pace[self.room] / plan.robot.top_speed
+        for move in graph.moves_from(self.place).tolist():
+            door = plan.doors[graph.moves["door"][move]].centre.point
+            here, usual = (driving_distance(plan, self.room, door, each) for each in (self.position, spot))
+            values[move] += routes.reward.per_second * (here - usual) * seconds_a_metre
+        return values
 
     def look_again(self) -> None:
         """Forget what was found shut."""

@@ -1,4 +1,5 @@
 import math
+import textwrap
 
 import numpy as np
 import pytest
@@ -192,3 +193,21 @@ def test_rubbish_is_picked_up_within_reach_and_counted(write_world):
         sim.rubbish = [(2, 2.23), (2, 1.72)]
         assert drive(sim, 0.3, 6)[-1].pickups == 1
         assert sim.rubbish == [(2, 1.72)]
+
+
+def test_ranges_are_those_worked_by_hand(write_world):
+    """The simulator and the localiser place beams with the same code, in which a wrong sign would cancel out."""
+    robot = """
+    robot:
+      sonars: {angles_deg: [0, 90, -90], cone_deg: 5}
+      lidar: {model: ld06, x: 0.05, y: 0.03, heading_deg: 90}
+      imperfections: {range_noise: 0, outliers: 0, lidar_noise: 0, lidar_outliers: 0, lidar_dropouts: 0}
+    """
+    world = load_world(write_world(BOX + textwrap.dedent(robot)))
+    # Facing north at (1, 1.5), with the walls' faces at 0.05 and 3.95.
+    with simulator(world, (1, 1.5, math.pi / 2), build=EXACT) as sim:
+        assert [sim.ping(sensor) for sensor in range(3)] == pytest.approx([2.35, 0.85, 2.85], abs=0.005)
+        scan = np.concatenate([reading.scan for reading in drive(sim, 0, 0.3)])
+    # The lidar stands at (0.97, 1.55), and its zero points west.
+    nearest = [np.abs((scan[:, 0] - quarter * math.pi / 2 + 1) % math.tau - 1).argmin() for quarter in range(4)]
+    assert scan[nearest, 1] == pytest.approx([0.92, 1.5, 2.98, 2.4], abs=0.005)

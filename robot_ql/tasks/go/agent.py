@@ -136,19 +136,21 @@ class GoAgent(Agent):
 
     def _choose(self) -> int | None:
         place, exploration = self.trip.place, self._exploration
-        greedy = None if self._arrivals[place] else best_move(self._graph, self._values, place)
+        values = self.trip.from_here(self._routes, self._values)
+        greedy = None if self._arrivals[place] else best_move(self._graph, values, place)
         if greedy is None or exploration is None or self._rng is None:
             return greedy
         moves = self._graph.moves_from(place)
-        moves = moves[~np.isnan(self._values[moves])]
+        moves = moves[~np.isnan(values[moves])]
         seen = self.trip.seen.open | {NO_DOOR}
         bonus = [0.0 if door in seen else exploration.bonus[door] for door in self._graph.moves["door"][moves]]
-        return int(moves[epsilon_greedy(self._values[moves] + np.array(bonus), exploration.epsilon, self._rng)])
+        return int(moves[epsilon_greedy(values[moves] + np.array(bonus), exploration.epsilon, self._rng)])
 
     def _make(self, move: int) -> Decision:
         reasons, self._news = [self._news], ""
         if self._shortest:
-            reasons.append(why_not_shortest(self._routes, self._solve(self._shortest)[0], self.trip.seen, move))
+            on_plan = self.trip.from_here(self._shortest, self._solve(self._shortest)[0])
+            reasons.append(why_not_shortest(self._routes, on_plan, self.trip.seen, move))
         last_room = -1 if self._aim else self._goal.room
         action = self._graph.action(move, self._routes.plan, self.trip.seen.shut, last_room)
         return Decision(action, "; ".join(filter(None, reasons)))
