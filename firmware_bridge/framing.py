@@ -12,6 +12,8 @@ _CRC_BYTES = 2
 
 
 class Frame(NamedTuple):
+    """One message on the wire, without its encoding and checksum."""
+
     type: int
     sequence: int
     payload: bytes = b""

@@ -26,6 +26,8 @@ class Wire(Protocol):
 
 
 class Host(Protocol):
+    """A computer's clock and serial ports."""
+
     def now(self) -> float: ...
 
     def sleep(self, seconds: float) -> None: ...
@@ -34,6 +36,8 @@ class Host(Protocol):
 
 
 class _ThisComputer:
+    """The real clock and ports."""
+
     def now(self) -> float:
         return time.perf_counter()
 

@@ -26,6 +26,8 @@ _ARMED, _BUMPER, _CHARGING = 1, 2, 4
 
 
 class MessageType(IntEnum):
+    """The first byte of each frame."""
+
     HELLO = 0x01
     ARM = 0x02
     DRIVE = 0x03
@@ -36,6 +38,8 @@ class MessageType(IntEnum):
 
 
 class Fault(IntEnum):
+    """Why the board has cut the motors' power."""
+
     NONE = 0
     STALL = 1
     BACKWARDS = 2
@@ -43,6 +47,8 @@ class Fault(IntEnum):
 
 
 class Identity(NamedTuple):
+    """What a board says of itself in answer to HELLO."""
+
     version: int
     sonars: int
     max_speed: float
@@ -50,13 +56,15 @@ class Identity(NamedTuple):
 
 
 class RawPing(NamedTuple):
+    """One sonar's range, on the board's wrapping clock."""
+
     sonar: int
     millimetres: int
     micros: int
 
 
 class Report(NamedTuple):
-    """The board's state as it was sent: clocks and counters wrap."""
+    """One report from the board. The board's state as it was sent: clocks and counters wrap."""
 
     micros: int
     tick: int

@@ -12,6 +12,8 @@ _FAILURES_OF_A_DEAD_SENSOR = 3
 
 
 class SonarWatch:
+    """Counts each sonar's missed pings, to tell which are silent and which are dead."""
+
     def __init__(self) -> None:
         self._failures: Counter[int] = Counter()
         self._excused_until: defaultdict[int, float] = defaultdict(lambda: -math.inf)

@@ -11,6 +11,8 @@ _MOST_PINGS_KEPT = 64
 
 
 class Telemetry:
+    """The running totals of a board's reports."""
+
     def __init__(self, first: Report) -> None:
         self._last = first
         self._micros = self._left = self._right = self._pickups = 0

@@ -7,6 +7,8 @@ Point = tuple[float, float]
 
 
 class Pose(NamedTuple):
+    """A position in metres, and a heading in radians from the x axis."""
+
     x: float
     y: float
     heading: float

@@ -17,6 +17,8 @@ from robot_ql.errors import InputError
 
 
 class Role(Enum):
+    """What a file is to the command that reads it."""
+
     WORLD = "the world file"
     ROBOT = "the robot file"
     MAP = "the map itself"
@@ -27,12 +29,16 @@ class Role(Enum):
 
 
 class Source(NamedTuple):
+    """A file that something was made from."""
+
     path: Path
     role: Role
 
 
 @dataclass
 class _Ledger:
+    """The files that this program or command has read and written."""
+
     in_command: bool = False
     inputs: dict[Path, Role] = field(default_factory=dict)
     announced: list[tuple[Path, Role | None]] = field(default_factory=list)

@@ -14,6 +14,8 @@ Sense = Literal["sonars", "bumper", "battery", "dock", "pickups"]
 
 
 class Ping(NamedTuple):
+    """One sonar's range, with the time of its echo."""
+
     sensor: int
     metres: float
     """Infinite if no echo came back."""
@@ -22,7 +24,7 @@ class Ping(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """Time, counts and pickups run from the opening of the driver, and never wrap."""
+    """One tick's readings from a board. Time, counts and pickups run from the opening of the driver, and never wrap."""
 
     time: float
     counts: tuple[int, int]
@@ -65,6 +67,8 @@ class Driver(Protocol):
 
 
 class Setup(NamedTuple):
+    """What a driver is told of the robot when it opens the board."""
+
     counts_per_turn: int
     speed_limit: float = math.inf
     """Rad/s. A driver whose firmware has a `timeout` never asks a wheel for more."""

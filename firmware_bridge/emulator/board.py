@@ -16,6 +16,8 @@ _LINE_BYTES = 4096
 
 
 class Board:
+    """One emulated Arduino, stepped through ctypes."""
+
     def __init__(self, kind: str, firmware: Sources, start_micros: int, start_counts: int) -> None:
         if kind not in BOARDS:
             raise BadInputError(f"There is no emulated board '{kind}'. Choose from: {', '.join(BOARDS)}.")

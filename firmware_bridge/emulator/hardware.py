@@ -34,7 +34,7 @@ class Motor:
 
 
 class Miswiring(StrEnum):
-    """Left and right name the robot's own parts, wherever their wires go."""
+    """A fault in the wiring. Left and right name the robot's own parts, wherever their wires go."""
 
     MOTORS_SWAPPED = "motors-swapped"
     ENCODERS_SWAPPED = "encoders-swapped"
@@ -52,6 +52,8 @@ class Miswiring(StrEnum):
 
 @dataclass(frozen=True)
 class Hardware:
+    """The emulated robot's motors, sensors and wiring faults."""
+
     counts_per_turn: int = 1000
     motors: tuple[Motor, Motor] = (Motor(17.5, 0.9, 0.07), Motor(16.1, 1.1, 0.08))
     miswirings: frozenset[Miswiring] = frozenset()

@@ -15,6 +15,8 @@ _HAS_PAYLOAD = 0x80
 
 
 class _Ld06:
+    """The bytes that an LD06 sends."""
+
     batch = ld06.POINTS
 
     def answer(self, data: bytes, now: float) -> bytes:
@@ -39,6 +41,8 @@ class _Ld06:
 
 
 class _Rplidar:
+    """The bytes that an RPLIDAR sends, and its answers to commands."""
+
     batch = 1
 
     def __init__(self, needs_pwm: bool) -> None:
@@ -74,7 +78,7 @@ class _Rplidar:
 
 
 class EmulatedLidar:
-    """`scan` gives the new points, as rows of radians to the left, metres or inf, and time."""
+    """A lidar's serial end. `scan` gives the new points, as rows of radians to the left, metres or inf, and time."""
 
     def __init__(self, model: str, scan: Callable[[], Points], byte_loss: float = 0.0, seed: int = 0) -> None:
         dialect = LIDARS[model]

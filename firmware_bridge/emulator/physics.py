@@ -4,6 +4,8 @@ from typing import Protocol
 
 
 class Physics(Protocol):
+    """A robot's body and surroundings, as the emulator's pins meet them."""
+
     @property
     def step_seconds(self) -> float:
         """A step also delays the firmware's speed loop by this much, so keep it to 0.035 s or less."""

@@ -11,7 +11,9 @@ from firmware_bridge.toolchain.sources import Sources, firmware_sources
 
 
 class EmulatedRobot:
-    """Builds its board on demand. `on_step(seconds)` is called after each step of the physics.
+    """An emulated board on a physical model.
+
+    Builds its board on demand. `on_step(seconds)` is called after each step of the physics.
 
     It is not thread-safe: while a server runs it, reach it through `PtyServer.at` or `on_step`.
     """

@@ -25,6 +25,8 @@ def _atoi(text: str) -> int:
 
 
 class _SpeedLoop:
+    """The firmware's integer PID loop, for one wheel."""
+
     def __init__(self, count: int) -> None:
         self._count = count
         self.target = self.ticks = self._sum = self._power = 0
@@ -41,6 +43,8 @@ class _SpeedLoop:
 
 
 class RosBoard:
+    """An emulated ros_arduino_bridge board."""
+
     def __init__(self, fork: str, timeout: float, start_counts: int = 0, mega: bool = False) -> None:
         self._fork, self._timeout, self._start_counts = fork, timeout, start_counts
         self._mega, self._random = mega, random.Random(0)

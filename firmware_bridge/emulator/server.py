@@ -22,7 +22,9 @@ _RUN_ON_SECONDS = 1.5
 
 
 class PtyServer:
-    """In lockstep, time passes only on the host's behalf: to the next tick each time that it writes, and
+    """A pseudo-terminal that serves an emulated robot.
+
+    In lockstep, time passes only on the host's behalf: to the next tick each time that it writes, and
     for 1.5 s after it goes, in which the robot comes to rest.
 
     As on an Uno, opening the port resets the board.

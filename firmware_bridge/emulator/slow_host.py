@@ -13,6 +13,8 @@ _MOST_CALLS_BEFORE_A_PAUSE = 12
 
 @dataclass(frozen=True)
 class SlowHost:
+    """How many times slower the emulated computer is, and how it pauses."""
+
     factor: float = 0.0
     """The robot's seconds that pass for each second of the host's CPU time."""
     pause: float = 0.0

@@ -26,6 +26,8 @@ class DeviceEnd(Protocol):
 
 
 class Terminal:
+    """A pseudo-terminal that stands for a board's serial port."""
+
     def __init__(self, link: Path | None = None) -> None:
         if sys.platform == "win32":
             raise ToolMissingError("The emulator needs a pseudo-terminal, which Windows lacks. Run it in WSL.")

@@ -22,6 +22,8 @@ _RUN_STEP_MM, _RUN_STEP_SHARE, _RUN_STEP_DEG = 50, 0.03, 3.0
 
 
 class _Return(NamedTuple):
+    """One point of an LD06 packet."""
+
     degrees: float
     millimetres: int
     intensity: int
@@ -81,6 +83,8 @@ def crc8(data: bytes) -> int:
 
 
 class Ld06(Dialect):
+    """The LD06's wire format."""
+
     baud_rate = 230400
 
     def __init__(self) -> None:

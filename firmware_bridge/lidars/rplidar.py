@@ -88,6 +88,8 @@ class Rplidar(Dialect):
 
 
 class RplidarA2M8(Rplidar):
+    """The A2M8, whose motor also needs a PWM command."""
+
     turns_per_second, min_range, motor_pwm = 10.0, 0.2, 600
 
 

@@ -21,6 +21,8 @@ _INSTALL_ADVICE = (
 
 @dataclass(frozen=True)
 class BoardModel:
+    """A kind of Arduino, as the build and upload tools know it."""
+
     fqbn: str
     upload_baud_rate: int
     flash_bytes: int
@@ -36,6 +38,8 @@ MODELS = {
 
 @dataclass(frozen=True)
 class FirmwareImage:
+    """A built sketch, with its sizes."""
+
     model: BoardModel
     elf: Path
     hex: Path

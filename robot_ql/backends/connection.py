@@ -36,6 +36,8 @@ def with_lidar(robot: RobotSpec, model: str) -> RobotSpec:
 
 
 class LidarPort(NamedTuple):
+    """A lidar's model and its serial port."""
+
     model: str
     port: str
 
@@ -49,6 +51,8 @@ class LidarPort(NamedTuple):
 
 @dataclass(frozen=True)
 class Connection:
+    """A board's port and driver, with any lidar's port."""
+
     port: str
     """A device's path or a pyserial URL."""
     driver: str = OWN_DRIVER

@@ -31,6 +31,8 @@ def blind_advice(port: str) -> str:
 
 
 class LidarFilter:
+    """Drops the points that fall on the robot itself, and tells whether the scan is fresh."""
+
     def __init__(self, robot: RobotSpec) -> None:
         assert robot.lidar is not None
         self._robot, self._max_range = robot, robot.lidar.max_range

@@ -9,7 +9,9 @@ _ON_TIME_SECONDS = 1.1 * TICK_SECONDS
 
 
 class Pacer:
-    """If ticks take twice as long, both the wheels and the clock run at half speed.
+    """Slows a robot to its host.
+
+    If ticks take twice as long, both the wheels and the clock run at half speed.
 
     The navigator then sees the robot that it was tuned for, which covers no more ground between two looks than it
     can brake in, and the host's slowness is not learned as a slow floor.

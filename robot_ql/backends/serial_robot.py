@@ -1,4 +1,4 @@
-"""A robot on a serial port behind the Robot seam. Its failures are subclasses of BridgeError."""
+"""A robot on a serial port behind the Robot interface. Its failures are subclasses of BridgeError."""
 
 import logging
 import math
@@ -67,7 +67,9 @@ def listen(driver: Driver, ticks: int) -> list[Sample]:
 
 
 class SerialRobot:
-    """Stands still for a moment on opening, to hear from every sensor.
+    """A `Robot` on a serial port.
+
+    Stands still for a moment on opening, to hear from every sensor.
 
     A dead sensor that looks ahead is a fault, since the robot could no longer brake for what is there. Any
     other is worth a warning. While the lidar's scan is stale the wheels are held still, and if that lasts it is

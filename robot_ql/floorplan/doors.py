@@ -22,6 +22,8 @@ _Sides = tuple[tuple[int, int], float, float]
 
 @dataclass(frozen=True)
 class Door:
+    """A gap in the wall between two rooms."""
+
     name: str
     rooms: tuple[int, int]
     centre: Pose
@@ -71,6 +73,8 @@ def place_doors(
 
 
 class _Placer:
+    """Finds the wall and the rooms for each door of a world file."""
+
     def __init__(self, layout: Layout, floors: Sequence[shapely.Geometry], walls_on_borders: bool) -> None:
         self._names = list(layout.rooms)
         self._thickness = layout.wall_thickness

@@ -18,6 +18,8 @@ Window = tuple[slice, slice]
 
 @dataclass(frozen=True)
 class Grid:
+    """The origin and size of a grid, with conversions between metres and cells."""
+
     origin: Point
     shape: tuple[int, int]
 

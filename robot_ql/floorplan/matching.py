@@ -17,7 +17,7 @@ _SAME_DOOR_METRES = 0.5
 
 
 class Matching(NamedTuple):
-    """From the old plan's numbers to the new one's. What is gone is left out."""
+    """Pairs of rooms and of doors. From the old plan's numbers to the new one's. What is gone is left out."""
 
     rooms: dict[int, int]
     doors: dict[int, int]

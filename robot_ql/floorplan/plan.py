@@ -32,7 +32,10 @@ _DOCK_DEPTH, _DOCK_WIDTH = 0.1, 0.24
 
 
 class Plan:
-    """Rooms and doors are numbered in the order in which the world file lists them."""
+    """The building as the robot knows it.
+
+    Rooms and doors are numbered in the order in which the world file lists them.
+    """
 
     def __init__(self, layout: Layout, robot: RobotSpec, map_walls: shapely.Geometry | None, source: str) -> None:
         self.layout, self.robot, self.map_walls, self.source = layout, robot.as_told(), map_walls, source

@@ -55,7 +55,9 @@ def settings_for(robot: RobotSpec) -> dict[str, int]:
 
 
 class Emulation:
-    """Open `port` as you would a real robot's, while `serve` or `in_background` runs.
+    """An emulated robot in a world.
+
+    Open `port` as you would a real robot's, while `serve` or `in_background` runs.
 
     Started on the charger, the robot is on a mission: its battery drains and rubbish lies about.
 

@@ -17,6 +17,8 @@ _TINY = np.finfo(np.float64).tiny
 
 @dataclass(frozen=True)
 class Exact:
+    """The result of value iteration."""
+
     q: Floats
     updates: int
     residual: float

@@ -25,7 +25,9 @@ from robot_ql.learning.settings import Settings, check_range
 
 
 class Learner:
-    """Call `act` and `learn` in turn, and `end_episode` however an episode ends.
+    """A step-by-step learner.
+
+    Call `act` and `learn` in turn, and `end_episode` however an episode ends.
 
     States are numbered from 0, and so are each state's legal actions. Given the same seed and the same
     outcomes, it makes the same choices and learns the same values as the compiled trainer.

@@ -34,7 +34,9 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem:
-    """States own runs of legal actions, and actions own runs of outcomes.
+    """A finite Markov decision process.
+
+    States own runs of legal actions, and actions own runs of outcomes.
 
     State `s` owns the actions `first_action[s]:first_action[s + 1]`; a state with none is worth 0. Action `a`
     owns the outcomes `first_outcome[a]:first_outcome[a + 1]`. A Q table is one float for each action.

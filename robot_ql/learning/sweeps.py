@@ -1,4 +1,4 @@
-"""Learning from a remembered model, without sampling."""
+"""Q-value iteration: sweeps of expected updates over a model, without sampling."""
 
 import sys
 
@@ -14,7 +14,7 @@ from robot_ql.learning.update_rules import best_value, choose, q_learning_update
 def expected_sweeps(
     problem: Problem, q: Floats, tolerance: float = 1e-6, max_sweeps: int = 10_000, max_updates: int = sys.maxsize
 ) -> int:
-    """Sweep Q-learning updates over every outcome, in place, until no value moves by `tolerance`.
+    """Sweep expected updates over every state and action, in place, until no value moves by `tolerance`.
 
     Returns the number of updates. Values that have no limit, such as those of states that pay for ever at a
     discount of 1, keep it going for all of `max_sweeps`.

@@ -50,6 +50,8 @@ class Training:
 
 
 class _World(NamedTuple):
+    """A problem's arrays and a random stream, laid out for compiled code."""
+
     first_outcome: Ints
     next_state: Ints
     probability: Floats

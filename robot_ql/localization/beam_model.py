@@ -45,7 +45,9 @@ SHARP = Blur()
 
 
 class BeamModel:
-    """For the lidar if the robot has one, else for its sonars. A doorway may read as open or as shut.
+    """The beam model of one robot on one plan.
+
+    For the lidar if the robot has one, else for its sonars. A doorway may read as open or as shut.
 
     Beams are rows of x, y, heading and range, placed as if the robot stood at `seen_from`. Casts are remembered in a
     table of fixed size, so memory does not grow with the building.

@@ -36,7 +36,7 @@ _RINGS = np.array(
 
 @dataclass
 class Belief:
-    """Each array has an entry for each Gaussian."""
+    """A Gaussian mixture over the pose and the wheels' errors. Each array has an entry for each Gaussian."""
 
     means: Floats
     covariances: Floats

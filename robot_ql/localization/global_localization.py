@@ -32,7 +32,7 @@ _FALSE_INFORMATION = 0.04
 
 
 class Fits(NamedTuple):
-    """Each array has an entry for each pose, with the best first."""
+    """Poses that fit a look round. Each array has an entry for each pose, with the best first."""
 
     poses: Floats
     covariances: Floats

@@ -20,7 +20,10 @@ _TRAIL_METRES = 0.1
 
 
 class Hypotheses:
-    """Hands the poses to the localizer as its hypotheses, and remembers where each has been."""
+    """The poses that still fit.
+
+    Hands the poses to the localizer as its hypotheses, and remembers where each has been.
+    """
 
     def __init__(self, plan: Plan, localizer: Localizer, fits: Fits, hint: Hint, trust: float) -> None:
         """`trust` is the log-odds in favour of the hint's pose, over the rest of its room."""

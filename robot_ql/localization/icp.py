@@ -22,6 +22,8 @@ _LEAST_GRIP = 0.03
 
 
 class Motion(NamedTuple):
+    """A rigid motion in the plane."""
+
     shift: complex
     turn: float
 

@@ -40,7 +40,10 @@ class Outline(NamedTuple):
 
 
 class Localizer:
-    """The pose is that of the leading hypothesis. Others are its rivals, until the readings rule them out."""
+    """The robot's pose estimate.
+
+    The pose is that of the leading hypothesis. Others are its rivals, until the readings rule them out.
+    """
 
     def __init__(self, plan: Plan, start: Pose, first: Reading) -> None:
         self._plan, robot = plan, plan.robot

@@ -13,6 +13,8 @@ _STRAIGHT_ENOUGH = 0.1
 
 
 class Doorway(NamedTuple):
+    """An opening between two rooms of a map."""
+
     rooms: tuple[int, int]
     at: tuple[float, float]
     width: float

@@ -38,12 +38,16 @@ class Kind(IntEnum):
 
 
 class _Line(NamedTuple):
+    """A straight line along which the floor might be cut."""
+
     point: Floats
     along: Floats
     follows_walls: bool
 
 
 class Cut(NamedTuple):
+    """A place at which the floor may be divided, and how doubtful that is."""
+
     doubt: tuple[Kind, float]
     """Least for what is most like a door: a narrow gap in a thin wall."""
     width: float

@@ -24,6 +24,8 @@ class Chord(NamedTuple):
 
 
 class Probe:
+    """A floor on which widths are measured, and in which cuts are shut and reopened."""
+
     def __init__(self, floor: Bools, pixel: float) -> None:
         self.pixel = pixel
         walls = np.pad(~floor, 1, constant_values=True)

@@ -30,6 +30,8 @@ _NARROWEST_REAL_DOOR = 0.5
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A part of a map that the robot cannot use, and why."""
+
     number: int
     """Its number in the labels. Part of a room has that room's."""
     at: tuple[float, float]
@@ -39,7 +41,7 @@ class LeftOut:
 
 @dataclass(frozen=True, eq=False)
 class RoomExtraction:
-    """Rooms are numbered from 1 in the order of `rooms`, and those left out follow them."""
+    """A map's rooms and doors. Rooms are numbered from 1 in the order of `rooms`, and those left out follow them."""
 
     walls: shapely.Geometry
     rooms: list[shapely.Polygon]

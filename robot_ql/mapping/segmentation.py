@@ -50,6 +50,8 @@ def find_rooms(map: OccupancyMap) -> Ints:
 
 @dataclass
 class _Region:
+    """A piece of floor between cuts, which may become a room or be merged into one."""
+
     area: float
     width: float
     """The diameter of the largest circle that fits."""

@@ -19,6 +19,8 @@ _FREE_THRESH_IF_BLACK = 0.45
 
 @dataclass(frozen=True)
 class MapSource:
+    """A ROS map or a bare image, on disk."""
+
     path: Path
     """The ROS map YAML, or the bare image."""
     image: Path

@@ -19,6 +19,8 @@ _FURTHEST_BRAKING = 3.0
 
 
 class CollisionMonitor:
+    """The speed limit that the nearest echo and the plan allow."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan, robot = plan, plan.robot
         self.horizon = robot.top_speed * (_REACTION_SECONDS + robot.top_speed / (2 * robot.acceleration))

@@ -16,6 +16,8 @@ _PLANNED_MARGIN, _KEPT_GAP, _DRIVEN_GAP = 0.01, 0.02, 0.005
 
 
 class KeepOutFilter(NamedTuple):
+    """Clearance from the keep-out zones, taken over all the poses that the robot may have."""
+
     plan: Plan
     outline: Outline
     horizon: float = math.inf

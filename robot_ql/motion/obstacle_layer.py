@@ -24,6 +24,8 @@ _GAP_TOLERANCE = 0.08
 
 
 class ObstacleLayer:
+    """A grid of evidence for obstacles that the plan does not show."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._evidence = np.zeros(plan.grid.shape, dtype=np.int8)

@@ -28,6 +28,8 @@ _BLOCK_CELLS, _FINE_BLOCK_CELLS, _HEMMED_IN_CELLS, _BORDER_CELLS = 8, 2, 600, 9
 
 @dataclass(frozen=True)
 class Destination:
+    """The point to which a path is planned, and how near will do."""
+
     point: Point
     tolerance: float
     """If the point is blocked, the nearest free one within so many metres will do."""

@@ -12,6 +12,8 @@ _SLOWEST_FLOOR = 0.1
 
 
 class ProgressChecker:
+    """Tells when the pose has hardly changed for too long."""
+
     def __init__(self, robot: RobotSpec, time: float, pose: Pose) -> None:
         turning = _ENOUGH_RADIANS / math.radians(robot.top_turn_rate_deg)
         self._patience = 2 + turning + _ENOUGH_METRES / (_SLOWEST_FLOOR * robot.top_speed)

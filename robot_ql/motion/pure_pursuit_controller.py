@@ -21,6 +21,8 @@ _NEAR_END_POINTS, _BEND_POINTS = 8, 4
 
 
 class PurePursuit:
+    """The controller that follows one path."""
+
     def __init__(self, robot: RobotSpec, path: Floats, stop_at_end: bool) -> None:
         self.path = path
         self.passed = 0

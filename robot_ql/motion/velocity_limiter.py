@@ -11,6 +11,8 @@ _HEADROOM = 0.03
 
 
 class VelocityLimiter:
+    """Limits the wheels' speeds and accelerations."""
+
     def __init__(self, robot: RobotSpec) -> None:
         self._top_speed, self._half_track = robot.top_speed, robot.track / 2
         self._top_turn_rate = math.radians(robot.top_turn_rate_deg)

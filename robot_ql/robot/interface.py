@@ -1,4 +1,4 @@
-"""The seam between the navigator and any robot: wheel speeds out, raw readings in, and no pose."""
+"""The interface to any robot: wheel speeds out, raw readings in, and no pose."""
 
 from typing import NamedTuple, Protocol
 
@@ -9,6 +9,8 @@ from robot_ql.arrays import Floats
 
 
 class Reading(NamedTuple):
+    """All that the sensors report in one control tick."""
+
     time: float
     """Seconds on the robot's own clock."""
     counts: tuple[int, int]
@@ -27,6 +29,8 @@ class Reading(NamedTuple):
 
 
 class Robot(Protocol):
+    """Anything that can be driven: simulated, on a serial port, or a recording."""
+
     def step(self, left: float, right: float) -> Reading:
         """Turn the wheels at these speeds (rad/s) for one control tick, then report. This owns the clock."""
 

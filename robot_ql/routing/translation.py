@@ -16,7 +16,10 @@ _SAME_AREA_WITHIN = 0.25
 
 
 class Translation:
-    """Keeps whatever still applies, and counts what does not. A move may be gone while its door's sighting stays."""
+    """The mapping of a log from one plan to another.
+
+    Keeps whatever still applies, and counts what does not. A move may be gone while its door's sighting stays.
+    """
 
     def __init__(self, old: Plan, new: Plan, matching: Matching, graphs: Iterable[tuple[Graph, Graph]]) -> None:
         """`graphs` has the old and the new version of each graph that the trips were driven by."""

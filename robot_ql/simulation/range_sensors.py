@@ -19,6 +19,8 @@ _NOISE_BLOCK = 4096
 
 
 class _Flaws(NamedTuple):
+    """One kind of range sensor's limits and noise."""
+
     inset: float
     shortest: float
     longest: float

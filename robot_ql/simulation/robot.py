@@ -1,4 +1,4 @@
-"""The simulator behind the Robot seam."""
+"""The simulator behind the Robot interface."""
 
 import math
 from collections import deque
@@ -11,6 +11,8 @@ from robot_ql.simulation.simulator import Simulator
 
 
 class SimulatedRobot:
+    """A `Robot` whose readings come from the simulator."""
+
     def __init__(self, simulator: Simulator) -> None:
         robot = simulator.world.robot
         self._simulator = simulator

@@ -27,6 +27,8 @@ Mesh = tuple[list[list[float]], list[int]]
 
 @dataclass(frozen=True)
 class Scene:
+    """The PyBullet bodies that the simulator must tell apart."""
+
     floor: int
     dock: frozenset[int]
     height: float

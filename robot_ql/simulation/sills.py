@@ -7,6 +7,8 @@ _CLEAR_METRES = 0.15
 
 
 class Sills:
+    """The true world's sills, and how long the wheels have left to spin."""
+
     def __init__(self, world: World) -> None:
         seconds = world.simulation.sills
         self._sills = [(door, seconds[door.name]) for door in world.plan.doors if seconds.get(door.name)]

@@ -27,7 +27,7 @@ _DOCK_SIDEWAYS, _DOCK_RADIANS, _DOCK_GAP = 0.05, math.radians(20), 0.012
 
 
 class Simulator:
-    """A new scene is built for each trip, so a trip depends on its arguments alone."""
+    """One robot in one PyBullet scene. A new scene is built for each trip, so a trip depends on its arguments alone."""
 
     def __init__(
         self,

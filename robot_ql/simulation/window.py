@@ -19,6 +19,8 @@ _LINGER_SECONDS = 2.0
 
 
 class Window:
+    """PyBullet's window on one simulator."""
+
     def __init__(self, simulator: Simulator) -> None:
         self._simulator, self._client = simulator, simulator.client
         client, world = self._client, simulator.world

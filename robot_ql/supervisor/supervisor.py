@@ -60,7 +60,10 @@ class Status(NamedTuple):
 
 
 class Supervisor:
-    """Owns the control loop. One thread calls `step` or `run`, and any may call `submit`, `cancel` and `status`."""
+    """One running robot.
+
+    Owns the control loop. One thread calls `step` or `run`, and any may call `submit`, `cancel` and `status`.
+    """
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ QByName = dict[str, dict[str, float]]
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """Any part but the title may be left out."""
+    """A table's title, figures and values. Any part but the title may be left out."""
 
     title: str
     fields: dict[str, Any] = field(default_factory=dict)

@@ -32,7 +32,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Curves:
-    """A row for each seed."""
+    """Learning curves. A row for each seed."""
 
     returns: Floats
     """A column for each episode: its undiscounted sum of rewards, exploration included."""

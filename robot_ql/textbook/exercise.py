@@ -29,6 +29,8 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
+    """A decision problem for `solve` and `compare`."""
+
     name: str
     problem: Problem
     states: tuple[str, ...]

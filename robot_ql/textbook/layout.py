@@ -12,6 +12,8 @@ _MOST_TITLE_ROWS = 30
 
 
 class Row(NamedTuple):
+    """One line of a file, split into cells."""
+
     line: int
     cells: list[str]
 
@@ -25,7 +27,7 @@ class Row(NamedTuple):
 
 
 class Square(NamedTuple):
-    """A row for each state, with its cells in the order of the states."""
+    """The rewards of a matrix file. A row for each state, with its cells in the order of the states."""
 
     states: list[str]
     rows: list[Row]

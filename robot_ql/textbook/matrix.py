@@ -27,6 +27,8 @@ _MARKDOWN_RULE = re.compile(":?---+:?")
 
 @dataclass(frozen=True, eq=False)
 class RewardMatrix:
+    """Named states, and the reward for going from each to each."""
+
     states: tuple[str, ...]
     rewards: Floats
     """Rows are states and columns are next states. NaN means no door."""

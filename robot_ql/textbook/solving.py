@@ -32,6 +32,8 @@ _LARGE = 1_000
 
 @dataclass(frozen=True)
 class Solution:
+    """A learned table, and how near it came to the exact one."""
+
     q: Floats
     updates: int
     planning_updates: int

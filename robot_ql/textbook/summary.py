@@ -17,6 +17,8 @@ _MOST_NAMES_LISTED = 10
 
 @dataclass(frozen=True)
 class Summary:
+    """A table's values, policy and greedy path, by name."""
+
     gamma: float
     goal: str | None
     q: dict[str, dict[str, float]]

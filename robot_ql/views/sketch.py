@@ -11,6 +11,8 @@ from robot_ql.views.plan import BLUE, GREEN, RED, draw_plan, plain_text, plan_si
 
 
 class Sketch:
+    """A quick picture of a world, for an environment's `render`."""
+
     @plain_text
     def __init__(self, world: World) -> None:
         figure = Figure(plan_size(world), dpi=80, layout="constrained")

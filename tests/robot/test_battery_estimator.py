@@ -17,7 +17,7 @@ NOTHING = np.empty((0, 3))
 
 
 class Bench:
-    """A robot with no body, which starts on its dock. It has as much of a pilot as `recharge` uses."""
+    """A robot with no body, which starts on its dock. It has as much of a control loop as `recharge` uses."""
 
     def __init__(self, pack, error=0.0, *, minutes=10, charge=1.0, charger=1.0, seed=0, real=None, **told):
         """The pack lasts `minutes`, and `charger` is the dock's speed over the simulator's."""

@@ -21,6 +21,8 @@ _LONGEST_LINE, _BYTES_QUOTED, _STOP_REPEATS = 64, 24, 3
 
 
 class Console:
+    """A board's text commands, with their retries and timeouts."""
+
     def __init__(self, host: Host, port: str) -> None:
         self._host, self._wire = host, host.open(port, BAUD_RATE)
         self.port = port

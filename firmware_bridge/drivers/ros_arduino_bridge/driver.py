@@ -15,7 +15,7 @@ _REPLY_SECONDS = 0.25
 
 
 class RosArduinoBridgeDriver:
-    """See `Driver`. No wheel is ever told to go faster than `max_speed`."""
+    """A connected ros_arduino_bridge board. See `Driver`. No wheel is ever told to go faster than `max_speed`."""
 
     sonars = 0
 
@@ -31,7 +31,7 @@ class RosArduinoBridgeDriver:
                 "sketch, and state it in the robot file as command_timeout."
             )
         self._guards = WheelGuard("left"), WheelGuard("right")
-        self._coaxers = [SpeedCompensator(setup.counts_per_turn, self._limit) for _ in self._guards]
+        self._compensators = [SpeedCompensator(setup.counts_per_turn, self._limit) for _ in self._guards]
         self._surging = self._powered = self._closed = False
         self._tick_seconds = TICK_SECONDS
         self._failure: BridgeError | None = None
@@ -53,8 +53,8 @@ class RosArduinoBridgeDriver:
         if self._surging or self._stale() or not any(wanted):
             self._stop()
         else:
-            pairs = zip(self._coaxers, wanted, strict=True)
-            self._aim(*(coaxer.for_speed(speed * self._ticks_a_frame) for coaxer, speed in pairs))
+            pairs = zip(self._compensators, wanted, strict=True)
+            self._aim(*(compensator.for_speed(speed * self._ticks_a_frame) for compensator, speed in pairs))
         return self._finish_tick(wanted)
 
     def step_power(self, left: float, right: float) -> Sample:
@@ -66,10 +66,10 @@ class RosArduinoBridgeDriver:
             self._console.tell(f"o {round(left * FULL_POWER)} {round(right * FULL_POWER)}")
             self._forget_loop()
             self._powered = True
-        elif any(abs(each.power) > _RUNAWAY_POWER * FULL_POWER for each in self._coaxers):
+        elif any(abs(each.power) > _RUNAWAY_POWER * FULL_POWER for each in self._compensators):
             self._stop()
         else:
-            self._aim(self._coaxers[0].for_power(left), self._coaxers[1].for_power(right))
+            self._aim(self._compensators[0].for_power(left), self._compensators[1].for_power(right))
         return self._finish_tick(None)
 
     def close(self) -> None:
@@ -101,8 +101,8 @@ class RosArduinoBridgeDriver:
             guard.relax()
 
     def _forget_loop(self) -> None:
-        for coaxer in self._coaxers:
-            coaxer.reset()
+        for compensator in self._compensators:
+            compensator.reset()
 
     def _aim(self, left: int, right: int) -> None:
         # Two zeros would cut the power and reset the loop. It cannot tell 1 from 0.
@@ -129,11 +129,11 @@ class RosArduinoBridgeDriver:
     def _watch_wheels(self, wanted: tuple[float, float] | None, seconds: float, late: float) -> None:
         """For the first `late` of these seconds, the board still obeyed the command before."""
         self._surging = False
-        for side, (coaxer, guard) in enumerate(zip(self._coaxers, self._guards, strict=True)):
+        for side, (compensator, guard) in enumerate(zip(self._compensators, self._guards, strict=True)):
             ticks = self._odometer.rates[side] * FRAME_SECONDS
-            told = (coaxer.target or 0) / self._ticks_a_frame if coaxer.kicking else 0.0
-            added = coaxer.observe(ticks, seconds / FRAME_SECONDS, late / FRAME_SECONDS) / FULL_POWER
+            told = (compensator.target or 0) / self._ticks_a_frame if compensator.kicking else 0.0
+            added = compensator.observe(ticks, seconds / FRAME_SECONDS, late / FRAME_SECONDS) / FULL_POWER
             if wanted and any(wanted):
                 speed = ticks / self._ticks_a_frame
-                guard.watch_for_stall(seconds, wanted[side], speed, added, coaxer.power / FULL_POWER)
+                guard.watch_for_stall(seconds, wanted[side], speed, added, compensator.power / FULL_POWER)
                 self._surging |= guard.surges(self._odometer.time, wanted[side], told, speed)

@@ -22,6 +22,8 @@ _ADVICE = {
 
 
 class WheelGuard:
+    """Watches one wheel for a stall, a backwards count or a runaway."""
+
     def __init__(self, wheel: str) -> None:
         self._wheel = wheel
         self._speed = self._strained_seconds = self._strained_radians = self._power = 0.0

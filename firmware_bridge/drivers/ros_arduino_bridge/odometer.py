@@ -18,6 +18,8 @@ _FASTEST_WHEEL = 40  # rad/s
 
 
 class Odometer:
+    """The wheels' counts, from replies that are checked against the last speed."""
+
     def __init__(self, console: Console, host: Host, counts_per_turn: int) -> None:
         self._console, self._host = console, host
         self._counts_per_radian = counts_per_turn / math.tau

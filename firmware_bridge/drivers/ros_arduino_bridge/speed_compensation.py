@@ -29,7 +29,7 @@ def _towards(direction: float, size: float) -> float:
 
 
 class SpeedCompensator:
-    """For one wheel."""
+    """Corrects the speed target that a board is sent. For one wheel."""
 
     def __init__(self, counts_per_turn: int, limit: float) -> None:
         self._limit = limit

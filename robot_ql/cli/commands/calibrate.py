@@ -1,3 +1,5 @@
+"""`robot-ql calibrate`: measure the wheels."""
+
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated

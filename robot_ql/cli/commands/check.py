@@ -1,3 +1,5 @@
+"""`robot-ql check`: test a robot's wiring."""
+
 from typing import TYPE_CHECKING
 
 import typer

@@ -1,3 +1,5 @@
+"""`robot-ql demo`: train, print, drive and draw in one go."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated

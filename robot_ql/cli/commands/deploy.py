@@ -1,3 +1,5 @@
+"""`robot-ql deploy`: drive a robot on a serial port."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`robot-ql emulate`: serve an emulated robot on a serial port."""
+
 import math
 from dataclasses import replace
 from pathlib import Path

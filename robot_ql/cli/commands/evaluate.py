@@ -1,3 +1,5 @@
+"""`robot-ql eval`: score a table beside baselines."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`robot-ql run`: drive in the simulator."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`robot-ql show`: describe a world or a table."""
+
 from pathlib import Path
 from typing import Annotated, Any
 

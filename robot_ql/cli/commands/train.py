@@ -1,3 +1,5 @@
+"""`robot-ql train`: learn a world by driving it."""
+
 from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum

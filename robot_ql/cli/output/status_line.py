@@ -13,7 +13,10 @@ from robot_ql.supervisor.events import Observer, Remark
 
 
 class StatusLine(Observer):
-    """Drawn on standard error, if that is a terminal, by a thread of its own."""
+    """The robot's time, pose and charge on one line.
+
+    Drawn on standard error, if that is a terminal, by a thread of its own.
+    """
 
     def __init__(self, print_remarks: bool) -> None:
         self._print_remarks = print_remarks

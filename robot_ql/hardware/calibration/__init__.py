@@ -46,6 +46,8 @@ _PLACEMENT = (
 
 @dataclass(frozen=True)
 class Calibration:
+    """What `calibrate` measured."""
+
     robot: RobotSpec
     """The robot that was given, with what was measured."""
     left_radius: float
@@ -65,6 +67,8 @@ class Calibration:
 
 
 class _Measured(NamedTuple):
+    """The sizes that one method of calibration gives."""
+
     left_radius: float
     right_radius: float
     track: float

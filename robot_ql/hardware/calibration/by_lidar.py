@@ -26,6 +26,8 @@ _PLACEMENT = (
 
 
 class Geometry(NamedTuple):
+    """The wheels' sizes and the lidar's mount, as the unknowns of a fit."""
+
     left_radius: float
     right_radius: float
     track: float
@@ -43,7 +45,7 @@ class Geometry(NamedTuple):
 
 
 class LidarCalibration:
-    """Looks round on being made, and refuses if there is no room to move."""
+    """A calibration by scan matching. Looks round on being made, and refuses if there is no room to move."""
 
     def __init__(self, moves: Manoeuvres, robot: RobotSpec) -> None:
         assert robot.lidar is not None

@@ -25,6 +25,8 @@ _CONE_DOUBT = math.radians(2)
 
 
 class WallModel(NamedTuple):
+    """The wheels' errors and the wall's position, as the unknowns of a fit."""
+
     radius: float
     """The mean of the two wheels'."""
     mismatch: float
@@ -37,6 +39,8 @@ class WallModel(NamedTuple):
 
 
 class Fit(NamedTuple):
+    """A fitted wall model, with how well it fits."""
+
     model: WallModel
     agreeing: float
     """The share of the pings at the wall that the model explains."""

@@ -19,6 +19,8 @@ _PATIENCE_FACTOR, _PATIENCE_SECONDS = 5, 5
 
 
 class Manoeuvres:
+    """Simple moves for calibration."""
+
     def __init__(self, robot: Robot, spec: RobotSpec) -> None:
         self._robot, self._spec, self._wheels = robot, spec, VelocityLimiter(spec)
         self.readings: list[Reading] = [robot.step(0.0, 0.0)]

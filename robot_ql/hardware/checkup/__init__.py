@@ -27,6 +27,8 @@ _GLANCE_RADIANS, _STRAY_SHARE = 0.05, 0.02
 
 @dataclass(frozen=True)
 class Checkup:
+    """What `check` found."""
+
     findings: list[Finding]
 
     @property

@@ -42,6 +42,8 @@ def points_of(samples: list[Sample], robot: RobotSpec) -> Floats:
 
 
 class MotorTest:
+    """The test of each motor output in turn."""
+
     def __init__(self, driver: Driver, robot: RobotSpec) -> None:
         self._driver, self._robot = driver, robot
         self.samples = [driver.step(0.0, 0.0)]

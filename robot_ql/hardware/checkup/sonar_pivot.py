@@ -24,6 +24,8 @@ _MOVING_METRES, _MOVING_SHARE = 0.15, 0.06
 
 
 class Pivot(NamedTuple):
+    """The wheel that was seen to turn, and its direction."""
+
     wheel: int
     forwards: bool
     turn_rate: float = math.nan

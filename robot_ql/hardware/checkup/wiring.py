@@ -18,6 +18,8 @@ _REFLASH = "and flash again"
 
 
 class Finding(NamedTuple):
+    """One line of `check`'s report."""
+
     code: str
     """Names the part if it is in order, and otherwise the fault, such as `left-motor-reversed`."""
     ok: bool

@@ -32,6 +32,8 @@ _QUEUED = _record("action", "priority")
 
 
 class Transition(NamedTuple):
+    """One step of experience: state, action, reward, discount and next state."""
+
     state: int
     action: int
     reward: float
@@ -62,7 +64,7 @@ class Parameters(NamedTuple):
 
 
 class LearnerState(NamedTuple):
-    """Arrays that an algorithm does not use are empty."""
+    """A learner's table, traces and model. Arrays that an algorithm does not use are empty."""
 
     first_action: Ints
     q: Floats
@@ -136,7 +138,7 @@ def new_memory(settings: Settings, first_action: Ints, entries: int, seed: int, 
 
 
 def enlarged(memory: LearnerState, settings: Settings, states: int, actions: int, entries: int) -> LearnerState:
-    """The same knowledge, with room for this much."""
+    """The same state, with room for this much."""
     larger = new_memory(settings, np.full(states + 1, actions, np.int64), entries, 0, None)
     for old, new in zip(memory, larger, strict=True):
         new[: len(old)] = old

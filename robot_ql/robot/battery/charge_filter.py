@@ -68,6 +68,8 @@ _DOUBT_OF_THE_OWNER = 0.002
 
 
 class ChargeFilter:
+    """A bank of extended Kalman filters, one for each guess at the pack."""
+
     def __init__(self, start: Start, level: float | None = None) -> None:
         """`level` is what this pack read when it was last full."""
         cell = _FULL_VOLTS[_KINDS]

@@ -20,6 +20,8 @@ _LATEST_INTERVALS = 5
 
 
 class Charging(Enum):
+    """What the voltage on the dock has shown so far."""
+
     UNKNOWN = auto()
     RISING = auto()
     FULL = auto()

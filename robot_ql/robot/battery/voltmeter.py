@@ -12,7 +12,7 @@ _PRIOR_READINGS, _REMEMBERED_READINGS = 5, 200
 
 
 class VoltageSample(NamedTuple):
-    """Spent wholly on the dock, or wholly off it."""
+    """The mean voltage and load over about a second. Spent wholly on the dock, or wholly off it."""
 
     volts: float
     """The mean, as a share of the pack's full voltage."""
@@ -24,6 +24,8 @@ class VoltageSample(NamedTuple):
 
 
 class Voltmeter:
+    """Turns readings into averaged voltage samples."""
+
     def __init__(self, full_volts: float) -> None:
         self._full_volts = full_volts
         self._variance, self._remembered = _USUAL_NOISE**2, _PRIOR_READINGS

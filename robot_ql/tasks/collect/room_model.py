@@ -33,7 +33,10 @@ class Yields:
 
 
 class RoomModel:
-    """As with doors and times, simulated missions speak only for what no real one has met."""
+    """The estimate of each room's yield.
+
+    As with doors and times, simulated missions speak only for what no real one has met.
+    """
 
     def __init__(self, experience: Experience) -> None:
         self._pace, self._assumed_pace = experience.routes.estimates.pace, experience.transitions.simulated_pace()
