@@ -9,13 +9,13 @@ import shapely
 from scipy import ndimage
 
 from robot_ql.arrays import Bools, Floats, Ints
-from robot_ql.documents import IN_METRES
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.doors import Door, place_doors
 from robot_ql.floorplan.grid import RESOLUTION, Grid, Window, signed_distance
 from robot_ql.floorplan.world_file import Layout, Shape, Spot
 from robot_ql.geometry import Point, Pose
 from robot_ql.robot.spec import RobotSpec
+from robot_ql.yaml_files import IN_METRES
 
 NO_ROOM = -1
 CHARGER = "charger"

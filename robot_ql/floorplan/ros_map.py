@@ -14,9 +14,9 @@ from pydantic import Field, field_validator, model_validator
 from scipy import ndimage
 
 from robot_ql.arrays import Bools, Floats, Ints
-from robot_ql.documents import Section, read_yaml, validate
 from robot_ql.errors import InputError
 from robot_ql.inputs import Role, note_input, real_path, same_file, set_aside
+from robot_ql.yaml_files import Section, read_yaml, validate
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MAX_PIXELS = 50_000_000

@@ -4,9 +4,9 @@ import math
 
 import shapely
 
-from robot_ql.documents import IN_METRES
 from robot_ql.errors import InputError
 from robot_ql.floorplan.world_file import WorldFile
+from robot_ql.yaml_files import IN_METRES
 
 # A zone may be drawn generously, but a door or a charger lies on the plan.
 _ZONE_OVERHANG, _SHAPE_OVERHANG, _POINT_OVERHANG = 2000.0, 200.0, 10.0

@@ -9,7 +9,6 @@ from typing import Any
 
 import shapely
 
-from robot_ql.documents import read_yaml, validate
 from robot_ql.errors import InputError, suggest
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.units import check_units
@@ -17,6 +16,7 @@ from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
 from robot_ql.inputs import Source, note_inputs, set_aside
 from robot_ql.robot.spec import Imperfections, RobotFile, RobotSpec, load_robot
 from robot_ql.shipped import locate
+from robot_ql.yaml_files import read_yaml, validate
 
 
 @dataclass(frozen=True, eq=False)

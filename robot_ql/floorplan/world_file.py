@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 import shapely
 from pydantic import AfterValidator, Field, model_validator
 
-from robot_ql.documents import Section
+from robot_ql.yaml_files import Section
 
 MAX_ROOMS = 500
 MAX_DOORS = 1500

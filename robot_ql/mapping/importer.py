@@ -8,7 +8,6 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from robot_ql.documents import validate
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.plan import Plan
@@ -19,6 +18,7 @@ from robot_ql.mapping.room_extraction import RoomExtraction, extract_rooms
 from robot_ql.mapping.source import MapSource
 from robot_ql.mapping.world_writer import world_text
 from robot_ql.robot.spec import RobotSpec
+from robot_ql.yaml_files import validate
 
 _LONGEST_NAME = 80
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import yaml
 
-from robot_ql.documents import validate
 from robot_ql.errors import InputError
 from robot_ql.floorplan.ros_map import MapDescription, OccupancyMap, find_image, load_map, read_description
 from robot_ql.inputs import same_file, ways_to
+from robot_ql.yaml_files import validate
 
 _OCCUPIED_THRESH = 0.65
 # Stricter than a SLAM map's 0.196, since drawn plans show furniture and even walls in light grey.

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from firmware_bridge.lidars import LIDARS
-from robot_ql.documents import Section
 from robot_ql.errors import suggest
+from robot_ql.yaml_files import Section
 
 
 def lidar_named(name: Any) -> str:

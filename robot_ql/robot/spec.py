@@ -6,10 +6,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from robot_ql.documents import Section, read_yaml, validate
 from robot_ql.robot.battery.chemistry import Chemistry
 from robot_ql.robot.sensors import Lidar, Sonars
 from robot_ql.shipped import locate
+from robot_ql.yaml_files import Section, read_yaml, validate
 
 
 def _in_any_case(given: Any) -> Any:

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from robot_ql.documents import read_yaml, validate
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.ros_map import map_that_uses
@@ -24,6 +23,7 @@ from robot_ql.tables.table import Table
 from robot_ql.tasks import task_named, task_names
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.task import ValueTable
+from robot_ql.yaml_files import read_yaml, validate
 
 FORMAT, VERSION = "robot-ql table", 2
 MAX_BYTES = 500_000_000

@@ -9,8 +9,8 @@ from robot_ql.floorplan.matching import Matching, match_plans
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
 from robot_ql.routing.graph_builders import door_graph
+from robot_ql.routing.history_translation import Translation
 from robot_ql.routing.records import History
-from robot_ql.routing.translation import Translation
 from robot_ql.tables.table import Table
 
 _LOSSES = {

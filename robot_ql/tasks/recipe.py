@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import ValidationError
 
-from robot_ql.documents import Section, as_input_error
+from robot_ql.yaml_files import Section, as_input_error
 
 
 class Recipe(Section):

@@ -32,7 +32,7 @@ def test_a_door_that_the_plan_lacks_is_not_used(write_world):
 
 def test_rooms_and_doors_may_be_in_any_order_and_a_little_out(cli, table, write_world, tmp_path):
     true = write_world("""
-        rooms: {attic: [0, 6.1, 2, 8], bed: [2.04, 3.05, 6.7, 6.1], kitchen: [2.04, 0, 6.1, 3.05], hall: [0, 0, 2.04, 6.1]}
+        rooms: {up: [0, 6.1, 2, 8], bed: [2.04, 3.05, 6.7, 6.1], kitchen: [2.04, 0, 6.1, 3.05], hall: [0, 0, 2.04, 6.1]}
         doors: [{at: [5.45, 3.05], width: 0.8}, {at: [2.04, 4.55], width: 0.8}, {at: [2.04, 1.5], width: 0.8}]
         obstacles: [{circle: [3.5, 1.5, 0.25]}]
         """)

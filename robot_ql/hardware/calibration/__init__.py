@@ -12,7 +12,6 @@ import yaml
 
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
-from robot_ql.documents import validate
 from robot_ql.errors import InputError, RobotQLError
 from robot_ql.files import atomic_write
 from robot_ql.geometry import wrap
@@ -31,6 +30,7 @@ from robot_ql.hardware.errors import bridge_errors
 from robot_ql.inputs import Role
 from robot_ql.robot.spec import RobotFile, RobotSpec
 from robot_ql.signals import interruptible
+from robot_ql.yaml_files import validate
 
 _NEAREST_START, _FURTHEST_START = 1.0, 3.5
 _FURTHEST_STOP = 1.9  # further out, a cone takes in too much besides the wall
