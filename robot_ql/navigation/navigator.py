@@ -7,7 +7,7 @@ import numpy as np
 from robot_ql.floorplan.discretizer import cell_at, cell_discretizer
 from robot_ql.floorplan.plan import NO_ROOM
 from robot_ql.geometry import Point
-from robot_ql.motion.planner import Destination, clear_of_door, through
+from robot_ql.motion.planner import COMFORT_MARGIN, Destination, clear_of_door, through
 from robot_ql.navigation.actions import (
     NO_DOOR,
     Action,
@@ -30,7 +30,7 @@ from robot_ql.navigation.behaviors.sweep import Sweeper
 from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 
 _DETOUR_METRES = 0.2
-_MOST_STEPS_IN, _FAR_INSIDE_METRES = 3, 0.4
+_MOST_STEPS_IN, _FAR_INSIDE_METRES = 3, 1.5
 _RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
@@ -141,12 +141,15 @@ class Navigator:
             self._loop.halt()
 
     def _far_inside(self) -> Point:
-        """The room's start spot, or if that is just by the door, its most open point."""
-        plan, spot = self._plan, self._plan.start_spot(self.room).point
-        if math.dist(spot, self._loop.pose.point) > _FAR_INSIDE_METRES:
-            return spot
-        window, floor = plan.main_floor(self.room)
-        x, y = plan.grid.points(window, floor)[plan.clearance[window][floor].argmax()].tolist()
+        """The nearest open point that is well away from the room's doors, or as far from them as the room allows."""
+        plan, (window, floor) = self._plan, self._plan.main_floor(self.room)
+        points = plan.grid.points(window, floor)
+        depth = np.full(len(points), _FAR_INSIDE_METRES)
+        for door in (plan.doors[number] for number in plan.doors_of[self.room]):
+            ahead, aside = door.centre.offset_of(*points.T)
+            depth = np.minimum(depth, np.hypot(ahead, np.maximum(np.abs(aside) - door.width / 2, 0)))
+        openness = plan.clearance[window][floor].clip(max=plan.robot.radius + COMFORT_MARGIN)
+        x, y = points[(depth + 2 * openness - 0.2 * np.hypot(*(points - self._loop.pose.point).T)).argmax()].tolist()
         return x, y
 
     def _surely_in_room(self) -> bool:

@@ -111,6 +111,12 @@ def test_a_wall_thinner_than_a_grid_cell_still_blocks(write_world):
         (TWO_ROOMS + DOOR + "simulation: {sills: {a-b: 31}}", "sills.a-b.*less than or equal to 30"),
         (TWO_ROOMS + DOOR + "simulation: {sills: {a-b: 1, b-a: 2}}", "sills: a door is listed twice"),
         (TWO_ROOMS + "simulation: {rubbish: {A: 2}}", "Did you mean 'a'"),
+        (TWO_ROOMS + "obstacles: [{circle: [1, 1, 0]}]", r"obstacles\[0\].*radius"),
+        (TWO_ROOMS + "obstacles: [{circle: [1, 1, 1], rect: [0, 0, 1, 1]}]", "give one of"),
+        (TWO_ROOMS + "spots: {a: [1, 1]}", "spots.a: a room or the charger has that name"),
+        (TWO_ROOMS + "spots: {sink: [3, 1]}", "spots.sink.at: is not on open floor"),
+        (TWO_ROOMS + "spots: {sink: {at: [1, 1], facing_deg: 1e9}}", "spots.sink.facing_deg"),
+        (TWO_ROOMS + "spots: {sink: {at: [1000, 1500]}}", "spots.sink.at.*millimetres"),
         (TWO_ROOMS + "robot: {diameter: 200}", "robot: diameter"),
         (TWO_ROOMS + "keep_out: [[0, 100, 100, 200]]", r"keep_out\[0\]: lies in no room"),
         (TWO_ROOMS + DOOR + "simulation: {doors_open: {a-b: 0.1, b-a: 0.9}}", "listed twice"),
@@ -196,3 +202,19 @@ def test_rooms_that_lie_askew_side_by_side_are_not_filled_with_wall(write_world)
     }
     plan = load_world(write_world(json.dumps({"rooms": rooms}))).plan
     assert max(plan.walls.intersection(floor).area / floor.area for floor in plan.floors) < 0.1
+
+
+def test_a_circle_may_stand_wherever_a_rect_does(write_world):
+    world = load_world(
+        write_world("""
+        rooms: {tower: {circle: [3, 3, 1.5]}, yard: [0, 0, 6, 6]}
+        doors: [{at: [4.5, 3], width: 0.8}]
+        obstacles: [{circle: [1, 1, 0.3]}]
+        keep_out: [{circle: [5, 5, 0.4]}]
+        simulation: {clutter: [{circle: [1, 5, 0.2]}], slow_floors: [{circle: [3, 3, 1], speed: 0.5}]}
+        """)
+    )
+    plan = world.plan
+    areas = [shape.area for shape in (plan.floors[0], *plan.obstacles, *plan.keep_out)]
+    assert areas == pytest.approx([math.pi * radius**2 for radius in (1.5, 0.3, 0.4)], rel=0.005)
+    assert World.from_fields(world.to_fields(), "").to_fields() == world.to_fields()

@@ -1,7 +1,9 @@
 import json
+import math
 import subprocess
 import sys
 import textwrap
+import time
 
 import pytest
 
@@ -220,10 +222,35 @@ def test_it_loads_no_simulator_and_compiles_nothing_once_connected(emulate, tabl
             assert len(before) > 10 and compiled() == before, compiled() - before
             assert not {"pybullet", "matplotlib"} & sys.modules.keys()
     """
-    go = emulate(start="1,6,90", shut=["D-E"]), table, "--start", "A", "--goal", "D"
+    go = emulate(start="1,6,90", shut=["D-E"]), table, "--start", "A", "--goal", "D", "--goal", "2,1.5,90"
     collect = (emulate(robot_ql.load_table(collect_table).world, "charger"), collect_table, "--start", "charger")
     for emulation, *arguments in (go, collect):
         command = [sys.executable, "-c", textwrap.dedent(script), "deploy", *arguments, "--port", emulation.port]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         assert emulation.robot.seconds > 10, done.stdout
+
+
+def test_goals_are_visited_in_order_and_each_trip_is_learned_with_its_date(cli, emulate, table):
+    emulation, began = emulate(), time.time()
+    result = trip(cli, table, emulation, "--goal", "2,1.5,90", "--learn", "--json", goal="D")
+    assert [(each["goal"], each["outcome"]) for each in result.json["goals"]] == [
+        ("D", "arrived"),
+        ("2,1.5,90", "arrived"),
+    ]
+    assert result.json["pose"] == pytest.approx(emulation.simulator.pose, abs=0.06)
+    assert emulation.simulator.pose == pytest.approx((2, 1.5, math.pi / 2), abs=0.08)
+    first, second = robot_ql.load_table(table).history[-2:]
+    assert (first.real, second.real) == (True, True)
+    assert began <= first.began <= second.began <= time.time()
+
+
+def test_a_table_learns_from_the_other_task_and_keeps_its_own(cli, emulate, collect_table, tmp_path):
+    table = tmp_path / "collect.npz"
+    table.write_bytes(collect_table.read_bytes())
+    emulation = emulate(robot_ql.load_table(table).world, "charger")
+    options = "--port", emulation.port, "--start", "charger", "--task", "go", "--goal", "kitchen", "--goal", "charger"
+    assert cli("deploy", table, *options, "--learn", "--json").json["outcome"] == "docked"
+    learned = robot_ql.load_table(table)
+    assert (learned.recipe.task, [each.task for each in learned.history[-3:]]) == ("collect", ["collect", "go", "go"])
+    assert robot_ql.findings(learned).doors["hall-kitchen"].times_tried == 2

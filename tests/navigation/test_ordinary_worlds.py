@@ -2,6 +2,7 @@
 
 import pytest
 
+import robot_ql
 from robot_ql.floorplan.world_file import Shape
 
 from .conftest import trip, untrained
@@ -40,3 +41,11 @@ def test_a_slow_robot_on_the_slowest_floor_arrives():
     for seed, (put, goal) in enumerate([("hall", "bed"), ("kitchen", "bed"), ("bed", "hall"), ("hall", "kitchen")]):
         done = trip(untrained("slow_floor"), put, goal, seed=seed)
         assert (done.outcome, done.room, done.harm) == ("arrived", goal, 0)
+
+
+@pytest.mark.parametrize("inner", ["[3, 1.1, 3.8, 1.9]", "[[3, 1], [3.5, 1], [5, 1.3], [5, 1.8], [3.5, 2], [3, 2]]"])
+def test_it_arrives_in_a_cupboard_and_in_a_room_that_is_widest_at_its_door(write_world, inner):
+    world = write_world(f"rooms: {{a: [0, 0, 3, 3], b: {inner}}}\ndoors: [{{at: [3, 1.5], width: 0.6}}]")
+    for seed in range(6):
+        done = trip(robot_ql.train(world, trips=0), "a", "b", seed=seed)
+        assert (done.outcome, done.room, done.harm) == ("arrived", "b", 0)
