@@ -23,11 +23,12 @@ from firmware_bridge.emulator import Hardware, Miswiring, SlowHost
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.experiments.evaluation import draw_trials
-from robot_ql.experiments.sim_trial import Trial, simulate
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
 from robot_ql.hardware.calibration import calibrate
 from robot_ql.hardware.checkup import check_robot
 from robot_ql.hardware.deployment import Deployment, deploy
 from robot_ql.hardware.emulation import Emulation
+from robot_ql.localization.hint import Hint
 from robot_ql.robot.spec import RobotSpec
 from robot_ql.simulation.body import Build
 from robot_ql.tables.table import Recipe, Table
@@ -66,13 +67,19 @@ def over_the_port(table: Table, trial: Trial, **options: Any) -> tuple[Deploymen
     return result, result.success and there, simulator.collisions
 
 
+def plain_seconds(table: Table, trial: Trial) -> float:
+    """The same trip with no board, the look round included."""
+    with SimulatedRun(table.world, table.policy(), trial, hint=Hint.of(table.world.plan, trial.start)) as sim:
+        return sim.go().report.record.seconds
+
+
 def trips(houses: Path) -> bool:
     print("| world | board | arrived | collisions | mean s | plain simulation | difference |")
     met = True
     for world in ("six_rooms", houses / "plain_7.yaml"):
         table = robot_ql.train(world)
         trials = draw_trials(table, table.world, max(run.trips for run in RUNS), seed=0)
-        plain = [simulate(table.world, table.policy(), trial).report.record.seconds for trial in trials]
+        plain = [plain_seconds(table, trial) for trial in trials]
         for run in RUNS:
             ends = [over_the_port(table, trial, **run.options) for trial in trials[: run.trips]]
             results, successes, collisions = zip(*ends, strict=True)
