@@ -22,7 +22,7 @@ TrueWorld = Annotated[
 
 def true_world(table: "robot_ql.Table", world: str | None, robot: str | None) -> "robot_ql.World":
     """A robot that the table was given apart from its world file stays until another is given."""
-    loaded = robot_ql.load_world(world) if world else table.world
+    loaded = robot_ql.load_world(world) if world is not None else table.world
     if robot or (world and table.recipe.own_robot):
         return loaded.with_robot(robot_ql.load_robot(robot) if robot else table.world.robot)
     return loaded

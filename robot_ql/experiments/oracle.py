@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from robot_ql.floorplan.matching import match_plans
+from robot_ql.floorplan.matching import Matching, match_plans
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
 from robot_ql.routing.graph_builders import door_graph
@@ -16,16 +16,14 @@ from robot_ql.simulation.conditions import floor_speeds, open_chances
 @lru_cache(maxsize=2)
 def informed_routes(world: World, plan: Plan | None = None) -> RouteMDP:
     """On the robot's `plan`, if that is not the world's own. A door that the true world lacks is always shut."""
-    plan, chances = plan or world.plan, open_chances(world)
-    graph = door_graph(plan, floor_speeds(world, plan.grid))
-    chances = np.array([0.0 if door is None else chances[door] for door in true_doors(plan, world.plan)])
+    plan, true_chances = plan or world.plan, open_chances(world)
+    _, doors, shift = true_matching(plan, world.plan)
+    graph = door_graph(plan, floor_speeds(world, plan.grid, shift))
+    chances = np.array([true_chances[doors[door]] if door in doors else 0.0 for door in range(len(plan.doors))])
     return RouteMDP(plan, graph, Estimates.from_plan(graph, plan, chances))
 
 
 @lru_cache(maxsize=2)
-def true_doors(plan: Plan, true: Plan) -> list[int | None]:
-    """For each door of the robot's plan, its number in the true world."""
-    if plan.same_building(true):
-        return list(range(len(plan.doors)))
-    doors = match_plans(plan, true).doors
-    return [doors.get(door) for door in range(len(plan.doors))]
+def true_matching(plan: Plan, true: Plan) -> Matching:
+    """From the robot's plan to the true world."""
+    return Matching.of_itself(plan) if plan.same_building(true) else match_plans(plan, true)

@@ -1,7 +1,7 @@
 """Running a table once in the simulator, to watch or to record."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
-from robot_ql.experiments.sim_trial import SimulatedRun, Trial
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial, on_plan
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.plan import CHARGER, Plan
 from robot_ql.floorplan.world import World, as_world
@@ -112,7 +112,9 @@ def run(
     goals = checked_goals(job, hint if told else _hint(plan, true, start), names, missions)
     for each in goals:
         if not (each.dock or each.point or each.name in true.rooms):
-            raise InputError(f"`goal=`: the true world, {true.source}, has no room called '{each.name}'.")
+            raise InputError(
+                f"`goal=`: the true world, {true.source}, has no room called '{each.name}'. Rooms are matched by name."
+            )
     held_shut = frozenset(true.door_number(name, "`shut=`") for name in listed(shut))
     trial = Trial(pose, goals[0], held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
     rollout = Rollout(plan, goals, world=world)
@@ -164,7 +166,9 @@ def _with_draws(
     """The start and the goals, with a random room for either if it is left out."""
     if not names and task.goals:
         here = None if start is None else true.rooms[true.room_at(*true.start_pose(start).point)]
-        goals = [name for name in task.goals if name in true.rooms] or task.goals
+        goals = [name for name in task.goals if name in true.rooms]
+        if not goals:
+            raise InputError("`world=`: has none of the table's goals. Rooms are matched by name.")
         goals = [name for name in goals if name != here] or goals
         names = [goals[rng.integers(len(goals))]]
     if start is None:
@@ -178,10 +182,9 @@ def _hint(plan: Plan, true: Plan, start: str | Pose | None) -> Hint:
     """What a start in the true world means on the robot's own plan: the same, or else its room, or else nothing."""
     if start is None:
         return Hint()
-    try:
-        return Hint.of(plan, start)
-    except InputError:
-        if start == CHARGER:
-            raise
-        room = true.rooms[true.room_at(*true.start_pose(start).point)]
-        return Hint.of(plan, room if room in plan.rooms else None)
+    pose = true.start_pose(start)
+    named = isinstance(start, str) and start in (CHARGER, *true.rooms, *true.layout.spots)
+    for told in (start if named else on_plan(pose, plan, true), true.rooms[true.room_at(*pose.point)]):
+        with suppress(InputError):
+            return Hint.of(plan, told)
+    return Hint()

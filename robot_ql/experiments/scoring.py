@@ -2,7 +2,7 @@
 
 import math
 
-from robot_ql.experiments.oracle import true_doors
+from robot_ql.experiments.oracle import true_matching
 from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.geometry import wrap
 from robot_ql.navigation.actions import Ending
@@ -20,16 +20,20 @@ def at_goal(goal: Goal, plan: Plan, simulator: Simulator) -> bool:
     if goal.point is None:
         room = true.room_at(*pose.point)
         return room != NO_ROOM and true.rooms[room] == plan.rooms[goal.room]
-    point, heading = true.locate(goal.name, "") if goal.name in true.layout.spots else (goal.point, goal.heading)
+    point, heading = true_matching(plan, true).moved(goal.point), goal.heading
+    if goal.name in true.layout.spots:
+        point, heading = true.locate(goal.name, "")
     facing = heading is None or abs(wrap(pose.heading - heading)) <= TOLERANCE_RADIANS
     return facing and math.dist(pose.point, point) <= TOLERANCE_METRES
 
 
 def false_claims(report: EpisodeReport, plan: Plan, simulator: Simulator) -> int:
     """A wrong word on whether it is at its goal, and each door that it called shut and could have passed."""
-    world = simulator.world
+    world, matching = simulator.world, true_matching(plan, simulator.world.plan)
     wrong = report.ending == Ending.UNREACHABLE if at_goal(report.goal, plan, simulator) else report.ending.success
-    called_shut = [(true_doors(plan, world.plan)[door], position) for door, position in report.called_shut.items()]
+    called_shut = [
+        (matching.doors.get(door), matching.moved(position)) for door, position in report.called_shut.items()
+    ]
     return wrong + sum(
         door is not None and door not in simulator.shut_doors and passable(world, door, position)
         for door, position in called_shut

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from robot_ql.experiments.metrics import error_histogram
+from robot_ql.experiments.oracle import true_matching
 from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Pose
@@ -55,6 +56,7 @@ class SimulatedRun(Observer):
         world_rng, agent_rng = np.random.default_rng(trial.seed).spawn(2)
         self._plan, self._goal = plan or world.plan, trial.goal
         self._errors: list[float] = []
+        self._shift = true_matching(self._plan, world.plan).shift
         self.results: list[TrialResult] = []
         self.simulator = Simulator(
             world, trial.start, world_rng, shut_doors=trial.shut_doors, mission=trial.goal.mission, gui=gui
@@ -72,9 +74,9 @@ class SimulatedRun(Observer):
         self._errors, self.simulator.collisions, self.simulator.keep_out_entries = [], 0, 0
 
     def tick(self, tick: Tick, room: str) -> None:
-        true = self.simulator.pose
+        true, (dx, dy) = self.simulator.pose, self._shift
         if tick.placed:
-            self._errors.append(math.hypot(tick.estimate.x - true.x, tick.estimate.y - true.y))
+            self._errors.append(math.hypot(tick.estimate.x + dx - true.x, tick.estimate.y + dy - true.y))
 
     def finished(self, report: EpisodeReport) -> None:
         from robot_ql.experiments.scoring import at_goal, false_claims
@@ -110,9 +112,15 @@ def simulate(world: World, policy: Policy, trial: Trial, plan: Plan | None = Non
         return run.go()
 
 
+def on_plan(pose: Pose, plan: Plan, true: Plan) -> Pose:
+    """A true pose in the frame of the robot's plan."""
+    return Pose(*true_matching(plan, true).moved(pose.point, -1), pose.heading)
+
+
 def _known_start(start: Pose, plan: Plan, true: Plan) -> Pose | Hint:
     """A robot cannot know a pose that its own plan puts in another room, so it is then told only the room."""
-    name, room = true.rooms[true.room_at(*start.point)], plan.room_at(*start.point)
+    name, start = true.rooms[true.room_at(*start.point)], on_plan(start, plan, true)
+    room = plan.room_at(*start.point)
     if room != NO_ROOM and plan.rooms[room] == name:
         return start
     return Hint.of(plan, name if name in plan.rooms else None)

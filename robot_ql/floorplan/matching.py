@@ -1,6 +1,7 @@
 """Which rooms and doors of one plan are which of another, after an edit or in a building that differs from its plan."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import shapely
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Point
 
-_SAME_SHIFT_METRES = 0.05
+# In rooms that fit: what a shift of the whole plan must gain to be believed, and what all the names together are worth.
+_MOST_SHIFTS, _SHIFT_MUST_GAIN, _NAME_WORTH = 8, 0.1, 0.5
 # Intersection over union, for a room that has another name; and the share of the smaller room, for one that has not.
 _RENAMED_OVERLAP, _SAME_NAME_OVERLAP = 0.5, 0.3
 _SAME_DOOR_METRES = 0.5
@@ -24,31 +26,49 @@ class Matching(NamedTuple):
     shift: Point
     """How far the whole plan has moved, as when its origin is changed."""
 
+    @classmethod
+    def of_itself(cls, plan: Plan) -> "Matching":
+        rooms, doors = ({each: each for each in range(len(things))} for things in (plan.rooms, plan.doors))
+        return cls(rooms, doors, (0.0, 0.0))
+
+    def moved(self, point: Point, sign: int = 1) -> Point:
+        """A point of the old plan on the new one, or with a `sign` of -1, the reverse."""
+        return point[0] + sign * self.shift[0], point[1] + sign * self.shift[1]
+
 
 def match_plans(old: Plan, new: Plan) -> Matching:
     """Position counts for more than name, so rooms may even trade names."""
-    shift = _shift(old, new)
-    floors, tree, pairs = shapely.transform(old.floors, lambda points: points + shift), shapely.STRtree(new.floors), []
-    for before, after in tree.query(floors, predicate="intersects").T.tolist():
+    best, best_fit = Matching({}, {}, (0.0, 0.0)), -math.inf
+    for shift in _shifts(old, new):
+        rooms, fit = _match_rooms(old, new, shift)
+        if fit > best_fit + _SHIFT_MUST_GAIN:
+            best, best_fit = Matching(rooms, {}, shift), fit
+    return best._replace(doors=_one_to_one(_door_pairs(old, new, best.rooms, best.shift)))
+
+
+def _shifts(old: Plan, new: Plan) -> list[Point]:
+    """Those worth trying: none, and the commonest by which corners of the plan and of same-named rooms have moved."""
+    floors = dict(zip(new.rooms, new.floors, strict=True))
+    pairs = [
+        (floor.bounds, floors[name].bounds) for name, floor in zip(old.rooms, old.floors, strict=True) if name in floors
+    ]
+    moves = [np.subtract(after, before).round(6).tolist() for before, after in [(old.bounds, new.bounds), *pairs]]
+    counts = Counter((x, y) for move in moves for x in move[::2] for y in move[1::2])
+    return [(0.0, 0.0), *(shift for shift, _ in counts.most_common(_MOST_SHIFTS) if any(shift))]
+
+
+def _match_rooms(old: Plan, new: Plan, shift: Point) -> tuple[dict[int, int], float]:
+    """The pairs, and how well the two plans then fit, in rooms."""
+    floors, pairs, fits = shapely.transform(old.floors, lambda points: points + shift), [], {}
+    for before, after in shapely.STRtree(new.floors).query(floors, predicate="intersects").T.tolist():
         areas = floors[before].area, new.floors[after].area
         common = floors[before].intersection(new.floors[after]).area
         overlap, same_name = common / (sum(areas) - common), old.rooms[before] == new.rooms[after]
         if overlap >= _RENAMED_OVERLAP or (same_name and common >= _SAME_NAME_OVERLAP * min(areas)):
             pairs.append((-overlap - same_name * _RENAMED_OVERLAP, before, after))
+            fits[before, after] = overlap + same_name * _NAME_WORTH / len(old.rooms)
     rooms = _one_to_one(pairs)
-    return Matching(rooms, _one_to_one(_door_pairs(old, new, rooms, shift)), shift)
-
-
-def _shift(old: Plan, new: Plan) -> Point:
-    """What most of the rooms that have kept their names have moved by, if they agree."""
-    floors = dict(zip(new.rooms, new.floors, strict=True))
-    pairs = [(floor, floors[name]) for name, floor in zip(old.rooms, old.floors, strict=True) if name in floors]
-    if not pairs:
-        return 0.0, 0.0
-    moves = np.array([np.subtract(after.bounds, before.bounds).reshape(2, 2) for before, after in pairs])
-    x, y = np.median(moves[:, 0], axis=0).tolist()
-    agreeing = (np.abs(moves - (x, y)).max(axis=(1, 2)) < _SAME_SHIFT_METRES).sum()
-    return (x, y) if 2 * agreeing > len(old.rooms) else (0.0, 0.0)
+    return rooms, sum(fits[pair] for pair in rooms.items())
 
 
 def _door_pairs(old: Plan, new: Plan, rooms: dict[int, int], shift: Point) -> Iterable[tuple[float, int, int]]:

@@ -16,7 +16,7 @@ from robot_ql.errors import InputError
 from robot_ql.files import check_writable, live_write
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
-from robot_ql.hardware.online_learning import OnlineLearner, at_tables_speed
+from robot_ql.hardware.online_learning import OnlineLearner
 from robot_ql.hardware.requirements import check_fit_for_mission, check_sensors
 from robot_ql.localization.hint import Hint
 from robot_ql.navigation.actions import Ending
@@ -32,7 +32,6 @@ from robot_ql.supervisor.warmup import warm_up
 from robot_ql.tables.file import check_replaceable, load_table
 from robot_ql.tables.table import Table
 from robot_ql.tasks.results import EpisodeReport
-from robot_ql.tasks.task import Task
 
 INTERRUPTED = "interrupted"
 
@@ -115,7 +114,7 @@ class _SerialRun(Observer):
         try:
             with interruptible(), ExitStack() as stack:
                 observer.stage("compiling, which is slow only the first time")
-                task = self._task_of(self._table)
+                task = self._table.with_robot(plan.robot).task
                 warm_up(task, result.goals[0], plan)
                 observer.stage(f"connecting to {connection.port}")
                 self._robot = stack.enter_context(closing(SerialRobot(connection, plan.robot, observer.warn)))
@@ -164,17 +163,6 @@ class _SerialRun(Observer):
         self._observer.stage("learning")
         record = report.record._replace(real=True, task=self._table.recipe.task, began=self._began)
         with uninterrupted():
-            table = self._learner.add(
-                record if result.missions else at_tables_speed(record, self._table, result.plan.robot)
-            )
+            table = self._learner.add(record)
             result.learned, result.saved_to = result.learned + 1, self._learner.path
-        self._supervisor.policy = self._task_of(table).policy(explain=True)
-
-    def _task_of(self, table: Table) -> Task:
-        """A trip's times are those of the table's own robot, and rank the routes just as well for a slower one."""
-        robot = self._result.plan.robot
-        if not self._result.missions:
-            robot = robot.model_copy(
-                update=table.world.plan.robot.model_dump(include={"top_speed", "top_turn_rate_deg"})
-            )
-        return table.with_robot(robot).task
+        self._supervisor.policy = table.with_robot(result.plan.robot).policy(explain=True)

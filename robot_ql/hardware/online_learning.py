@@ -3,25 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from robot_ql.errors import InputError
-from robot_ql.robot.spec import RobotSpec
 from robot_ql.routing.records import EpisodeRecord
 from robot_ql.tables.store import add_trip, save_beside
 from robot_ql.tables.table import Table
-
-
-def at_tables_speed(record: EpisodeRecord, table: Table, driven: RobotSpec) -> EpisodeRecord:
-    """A trip as the table's own robot would have timed it. A slower robot would make every floor look slow."""
-    graph = table.graph
-    own, theirs = (graph.plan_seconds(robot) for robot in (table.world.plan.robot, driven))
-    shares = np.divide(own, theirs, out=np.ones_like(own), where=theirs > 0).tolist()
-    traversals = (
-        each._replace(seconds=each.seconds * shares[graph.move_named(each.state, each.action)])
-        for each in record.traversals
-    )
-    return record._replace(traversals=tuple(traversals))
 
 
 class OnlineLearner:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+import numpy as np
+
 from robot_ql.floorplan.plan import Plan
 from robot_ql.navigation.actions import NO_DOOR, ActionStatus
 from robot_ql.routing.graph import NO_MOVE, Graph
@@ -21,12 +23,14 @@ class Experience:
         self.transitions = TransitionModel(graph, plan)
         self._doors = {door.name: number for number, door in enumerate(plan.doors)}
         self._metres: list[float] = graph.moves["metres"].tolist()
+        self._scales: dict[tuple[float, float], list[float]] = {}
         for record in history:
             self.add(record)
 
     def add(self, record: EpisodeRecord) -> None:
         self.history.append(record)
-        self.transitions.add_trip([self._sample(each) for each in record.traversals], record.real, record.doors)
+        scales = self._time_scales(record.top_speed, record.top_turn_rate_deg)
+        self.transitions.add_trip([self._sample(each, scales) for each in record.traversals], record.real, record.doors)
         self.__dict__.pop("routes", None)
 
     @cached_property
@@ -34,8 +38,20 @@ class Experience:
         reward = TEXTBOOK_REWARD if self.graph.kind == "rooms" else TIME_REWARD
         return RouteMDP(self.plan, self.graph, self.transitions.estimates(), reward)
 
-    def _sample(self, traversal: Traversal) -> MoveSample:
+    def _time_scales(self, top_speed: float, top_turn_rate_deg: float) -> list[float]:
+        """For each move, this plan's robot's time over that of one with these limits."""
+        key, robot = (top_speed, top_turn_rate_deg), self.plan.robot
+        if key not in self._scales:
+            driver = robot.model_copy(update={"top_speed": top_speed, "top_turn_rate_deg": top_turn_rate_deg})
+            own, theirs = (self.graph.plan_seconds(each) for each in (robot, driver if all(key) else robot))
+            self._scales[key] = np.divide(own, theirs, out=np.ones_like(own), where=theirs > 0).tolist()
+        return self._scales[key]
+
+    def _sample(self, traversal: Traversal, scales: list[float]) -> MoveSample:
         move = self.graph.move_named(traversal.state, traversal.action)
         stretch = traversal.metres / self._metres[move] if move != NO_MOVE and self._metres[move] else 0.0
-        done = traversal.status == ActionStatus.DONE
-        return MoveSample(move, self._doors.get(traversal.door, NO_DOOR), done, traversal.seconds, stretch or 1.0)
+        done, seconds = (
+            traversal.status == ActionStatus.DONE,
+            traversal.seconds * (1 if move == NO_MOVE else scales[move]),
+        )
+        return MoveSample(move, self._doors.get(traversal.door, NO_DOOR), done, seconds, stretch or 1.0)

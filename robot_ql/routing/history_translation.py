@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable
 from robot_ql.floorplan.discretizer import cell_at
 from robot_ql.floorplan.matching import Matching
 from robot_ql.floorplan.plan import Plan
-from robot_ql.geometry import Point
 from robot_ql.navigation.actions import NO_DOOR
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.records import EpisodeRecord, History, SweepRecord, Traversal
@@ -23,7 +22,7 @@ class Translation:
 
     def __init__(self, old: Plan, new: Plan, matching: Matching, graphs: Iterable[tuple[Graph, Graph]]) -> None:
         """`graphs` has the old and the new version of each graph that the trips were driven by."""
-        self._shift = matching.shift
+        self._moved = matching.moved
         self._rooms = {old.rooms[before]: new.rooms[after] for before, after in matching.rooms.items()}
         self._doors = {old.doors[before].name: new.doors[after].name for before, after in matching.doors.items()}
         self._same_floors = {
@@ -32,10 +31,8 @@ class Translation:
             if abs(new.floors[after].area / old.floors[before].area - 1) < _SAME_AREA_WITHIN
         }
         self._moves: dict[tuple[str, str], tuple[str, str]] = {}
-        rooms, doors = ({each: each for each in range(len(all_))} for all_ in (new.rooms, new.doors))
-        unchanged = Matching(rooms, doors, (0.0, 0.0))
         for before, after in graphs:
-            moves = {key: move for move, key in enumerate(_move_keys(after, unchanged))}
+            moves = {key: move for move, key in enumerate(_move_keys(after, Matching.of_itself(new)))}
             for move, key in enumerate(_move_keys(before, matching)):
                 if key in moves:
                     self._moves[before.names_of(move)] = after.names_of(moves[key])
@@ -62,8 +59,8 @@ class Translation:
             return None
         room, start, end = (
             self._rooms.get(old.room, ""),
-            _shifted(old.start, self._shift),
-            _shifted(old.end, self._shift),
+            self._moved(old.start),
+            self._moved(old.end),
         )
         return old._replace(room=room, state=state, action=action, door=door, start=start, end=end)
 
@@ -81,7 +78,7 @@ def _move_keys(graph: Graph, matching: Matching) -> list[Hashable]:
     ends = graph.moves[["source", "target", "shut"]].tolist()
     places: list[Hashable] = list(rooms)
     if graph.kind == "cells":
-        cells = (cell_at(*_shifted(graph.point(place), matching.shift), graph.cell_size) for place in range(len(rooms)))
+        cells = (cell_at(*matching.moved(graph.point(place)), graph.cell_size) for place in range(len(rooms)))
         places = list(zip(rooms, cells, strict=True))
     elif graph.kind == "doors":
         # A state that no move leads to is no start spot, unless it is one of the first.
@@ -96,7 +93,3 @@ def _move_keys(graph: Graph, matching: Matching) -> list[Hashable]:
     return [
         (places[source], door, by_door or places[target]) for (source, target, _), door in zip(ends, doors, strict=True)
     ]
-
-
-def _shifted(point: Point, shift: Point) -> Point:
-    return point[0] + shift[0], point[1] + shift[1]

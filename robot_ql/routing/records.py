@@ -49,6 +49,9 @@ class EpisodeRecord(NamedTuple):
     task: str = "go"
     doors: int = 0
     """How many the plan had then, which sets how much the trip ages older sightings."""
+    top_speed: float = 0.0
+    top_turn_rate_deg: float = 0.0
+    """Of the robot that drove, so that a slower one does not make every floor look slow. 0 means the plan's."""
     began: float | None = None
     """Unix time, for a real trip."""
     draw: int = 0

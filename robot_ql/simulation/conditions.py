@@ -36,12 +36,13 @@ def passable(world: World, number: int, position: Point) -> bool:
 
 
 @lru_cache(maxsize=2)
-def floor_speeds(world: World, grid: Grid | None = None) -> Floats:
-    """For each cell of the world's grid, or of another, the share of top speed that the wheels reach there."""
+def floor_speeds(world: World, grid: Grid | None = None, shift: Point = (0.0, 0.0)) -> Floats:
+    """For each cell of the world's grid, or of one that is `shift` off it, the share of top speed that wheels reach."""
     grid = grid or world.plan.grid
     speeds = np.ones(grid.shape, dtype=np.float32)
     for floor in world.simulation.slow_floors:
-        window = grid.window(floor.outline().bounds)
-        inside = grid.inside(floor.outline(), window)
+        outline = shapely.transform(floor.outline(), lambda points: points - shift)
+        window = grid.window(outline.bounds)
+        inside = grid.inside(outline, window)
         speeds[window][inside] = np.minimum(speeds[window][inside], floor.speed)
     return speeds

@@ -63,15 +63,18 @@ class Journal(Observer):
     seconds: float = 0.0
     pose: Pose | None = None
     """The final estimate."""
+    goal: str = field(init=False)
+    """The last that it set off for."""
 
-    @property
-    def goal(self) -> str:
-        """The last."""
-        return self.goals[-1].name
+    def __post_init__(self) -> None:
+        self.goal = self.goals[0].name
 
     @property
     def missions(self) -> bool:
         return self.goals[0].mission
+
+    def started(self, goal: Goal) -> None:
+        self.goal = goal.name
 
     def remark(self, remark: Remark) -> None:
         self.remarks.append(remark)

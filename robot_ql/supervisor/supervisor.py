@@ -208,9 +208,7 @@ class Supervisor:
         agent = self.policy.agent(goal, loop.pose.point, loop.gauge.charge, self._rng)
         episode = run_episode(agent, navigator, self._announce)
         self._come_to_rest()
-        record = EpisodeRecord(
-            waited + episode.seconds, episode.ending.success, episode.pieces, doors=len(self._plan.doors)
-        )
+        record = self._record(waited + episode.seconds, episode.ending, episode.pieces)
         # Nobody can say since when a lost robot's pose was wrong, so none of its trip is learned.
         doubtful = episode.ending == Ending.LOST or (not loop.placed and episode.ending != Ending.DOCKED)
         if not doubtful:
@@ -233,8 +231,13 @@ class Supervisor:
     def _report(self, goal: Goal, ending: Ending, rooms: list[int], began: float) -> EpisodeReport:
         """Of a trip that teaches nothing."""
         loop = self.loop
-        record = EpisodeRecord(loop.time - began, False, doors=len(self._plan.doors))
+        record = self._record(loop.time - began, ending)
         return EpisodeReport(goal, ending, rooms, record, loop.gauge.charge, loop.pose if loop.placed else None)
+
+    def _record(self, seconds: float, ending: Ending, pieces: int = 0) -> EpisodeRecord:
+        plan = self._plan
+        limits = plan.robot.model_dump(include={"top_speed", "top_turn_rate_deg"})
+        return EpisodeRecord(seconds, ending.success, pieces, doors=len(plan.doors), **limits)
 
     def _come_to_rest(self) -> None:
         """Neither a second cancel nor a doubt about the pose may keep the wheels from stopping."""

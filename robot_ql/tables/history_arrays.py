@@ -17,14 +17,8 @@ _NAME, _POINT = "<i4", "<2f8"
 _TRIP = np.dtype(
     [
         *(("seconds", "<f8"), ("success", "?"), ("pieces", "<i4"), ("real", "?")),
-        *(
-            ("traversals", "<i4"),
-            ("sweeps", "<i4"),
-            ("task", _NAME),
-            ("doors", "<i4"),
-            ("began", "<f8"),
-            ("draw", "<u8"),
-        ),
+        *(("traversals", "<i4"), ("sweeps", "<i4"), ("task", _NAME), ("doors", "<i4")),
+        *(("top_speed", "<f8"), ("top_turn_rate_deg", "<f8"), ("began", "<f8"), ("draw", "<u8")),
     ]
 )
 _TRAVERSAL = np.dtype(
@@ -46,16 +40,8 @@ def to_arrays(history: History) -> tuple[dict[str, Any], list[str]]:
         return tuple(numbers.setdefault(each, len(numbers)) if isinstance(each, str) else each for each in fields)
 
     trips = [
-        (
-            *record[:4],
-            len(record.traversals),
-            len(record.sweeps),
-            record.task,
-            record.doors,
-            record.began or 0,
-            record.draw,
-        )
-        for record in history
+        (*each[:4], len(each.traversals), len(each.sweeps), *each[6:-2], each.began or 0.0, each.draw)
+        for each in history
     ]
     arrays = {
         "trips": np.array([row(trip) for trip in trips], _TRIP),
@@ -71,7 +57,8 @@ def from_arrays(archive: Mapping[str, Any], names: Sequence[str], plan: Plan) ->
         archive[name].astype(kind, casting="equiv")
         for name, kind in (("trips", _TRIP), ("traversals", _TRAVERSAL), ("sweeps", _SWEEP))
     )
-    amounts = [traversals[key] for key in ("seconds", "metres")] + [sweeps["seconds"], trips["doors"]]
+    amounts = [traversals[key] for key in ("seconds", "metres")] + [sweeps["seconds"]]
+    amounts += [trips[key] for key in ("doors", "top_speed", "top_turn_rate_deg")]
     check_ranges(*((each, 0, math.inf) for each in amounts))
     columns = [[names[each] for each in traversals[key].tolist()] for key in Traversal._fields[:4]]
     columns += [list(map(tuple, traversals[key].tolist())) for key in Traversal._fields[4:6]]
@@ -82,9 +69,11 @@ def from_arrays(archive: Mapping[str, Any], names: Sequence[str], plan: Plan) ->
         raise ValueError
     next_moves, next_swept = iter(moves), iter(swept)
     history = []
-    for *figures, move_count, sweep_count, task, doors, began, draw in trips.tolist():
+    for *figures, move_count, sweep_count, task, doors, speed, turn_rate, began, draw in trips.tolist():
         actions = tuple(islice(next_moves, move_count)), tuple(islice(next_swept, sweep_count))
-        history.append(EpisodeRecord._make((*figures, *actions, names[task], doors, began or None, draw)))
+        history.append(
+            EpisodeRecord._make((*figures, *actions, names[task], doors, speed, turn_rate, began or None, draw))
+        )
     return tuple(history)
 
 
@@ -101,6 +90,7 @@ def from_format_1(archive: Mapping[str, Any], plan: Plan, graph: Graph, task: st
     if (trips["legs"].sum(), trips["sweeps"].sum()) != (len(legs), len(sweeps)):
         raise ValueError
     draws = archive["draws"].astype("<u8", casting="equiv").tolist() if "draws" in archive else [0] * len(trips)
+    circumstances = len(plan.doors), plan.robot.top_speed, plan.robot.top_turn_rate_deg
     next_legs, next_sweeps, history = iter(legs.tolist()), iter(sweeps.tolist()), []
     for (*figures, leg_count, sweep_count), draw in zip(trips.tolist(), draws, strict=True):
         traversals, at = [], 0.0
@@ -114,7 +104,7 @@ def from_format_1(archive: Mapping[str, Any], plan: Plan, graph: Graph, task: st
             SweepRecord(plan.rooms[room], share, 0.0, *rest) for room, share, *rest in islice(next_sweeps, sweep_count)
         ]
         history.append(
-            EpisodeRecord._make((*figures, tuple(traversals), tuple(swept), task, len(plan.doors), None, draw))
+            EpisodeRecord._make((*figures, tuple(traversals), tuple(swept), task, *circumstances, None, draw))
         )
     return tuple(history)
 

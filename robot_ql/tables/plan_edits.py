@@ -4,15 +4,17 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
+from shapely.affinity import translate
+
 from robot_ql.errors import InputError
 from robot_ql.floorplan.matching import Matching, match_plans
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
 from robot_ql.routing.graph_builders import door_graph
 from robot_ql.routing.history_translation import Translation
-from robot_ql.routing.records import History
 from robot_ql.tables.table import Table
 
+_SAME_SHAPE_METRES = 0.25
 _LOSSES = {
     "sighting": "{count} of the door {name}, which is gone",
     "timing": "{count} in {name}, of moves that the plan no longer has",
@@ -28,42 +30,53 @@ class CarriedOver(NamedTuple):
     dropped: list[str]
 
 
-def carry_over(table: Table, world: World) -> CarriedOver:
-    """Refuses a world that is another building, since nearly all of the experience would be lost."""
+def carry_over(table: Table, world: World, task: str | None = None) -> CarriedOver:
+    """With a `task`, the table also takes that up."""
     old, new, world = table.world.plan, world.plan, world.with_sources(table.world.sources)
     if old.same_building(new):
-        return CarriedOver(replace(table, world=world), [], [])
-    matching = match_plans(old, new)
-    if 2 * len(matching.rooms) < len(old.rooms):
-        raise InputError(
-            f"{new.source}: only {len(matching.rooms)} of the {len(old.rooms)} rooms that the table was trained on "
-            "are in this plan, so it is taken for another building. Check the file, or train a new table for it."
-        )
-    recipe = table.recipe
+        return CarriedOver(replace(table, world=world).for_task(task), [], [])
+    matching = _match(old, new)
+    recipe, curve = table.recipe, table.curve
+    if task is not None and task != recipe.task:
+        recipe, curve = recipe.for_task(task), curve[:0]
     if recipe.goal is not None:
         if (goal := matching.rooms.get(old.rooms.index(recipe.goal))) is None:
             raise InputError(f"{new.source}: {recipe.goal}, the table's only goal, is gone. Train a new table.")
         recipe = recipe.model_copy(update={"goal": new.rooms[goal]})
     blank = Table.prepare(world, recipe)
-    history, dropped = translate(table.history, table, blank)
-    carried = replace(blank, curve=table.curve, bases=dict(table.bases)).with_history(history)
-    return CarriedOver(carried, _changes(old, new, matching), dropped)
+    translation = translation_between(table, blank)
+    history = translation(table.history)
+    blank = replace(blank, curve=curve, bases=dict(table.bases), earlier_plans=(*table.earlier_plans, old))
+    return CarriedOver(blank.with_history(history), _changes(old, new, matching), _losses(translation.dropped))
 
 
-def translate(history: History, old: Table, new: Table) -> tuple[History, list[str]]:
-    """Trips from the plan of one table in the names of another's, and what had to be dropped."""
+def translation_between(old: Table, new: Table) -> Translation:
+    """From the plan of one table to that of another, which must be of the same building."""
     before, after = old.world.plan, new.world.plan
-    if before.same_building(after):
-        return history, []
     graphs = [(old.graph, new.graph)]
-    if old.graph.kind != "doors" and any(record.task != old.recipe.task for record in history):
+    if old.graph.kind != "doors":  # another task's trips were driven by doors
         graphs.append((door_graph(before), door_graph(after)))
-    translation = Translation(before, after, match_plans(before, after), graphs)
-    return translation(history), _losses(translation.dropped)
+    return Translation(before, after, _match(before, after), graphs)
+
+
+def _match(old: Plan, new: Plan) -> Matching:
+    matching = match_plans(old, new)
+    # Rooms of any two houses overlap somewhat, so a room must keep its name or its very shape to count.
+    kept = sum(
+        old.rooms[before] == new.rooms[after]
+        or translate(old.floors[before], *matching.shift).hausdorff_distance(new.floors[after]) < _SAME_SHAPE_METRES
+        for before, after in matching.rooms.items()
+    )
+    if 2 * kept < len(old.rooms):
+        raise InputError(
+            f"{new.source}: only {kept} of the {len(old.rooms)} rooms that the table was trained on "
+            "are in this plan, so it is taken for another building. Check the file, or train a new table for it."
+        )
+    return matching
 
 
 def _changes(old: Plan, new: Plan, matching: Matching) -> list[str]:
-    changes = []
+    changes = ["The whole plan has moved by {:g}, {:g}.".format(*matching.shift)] * any(matching.shift)
     doors = [door.name for door in old.doors], [door.name for door in new.doors]
     for kind, before, after, matched in (
         ("room", old.rooms, new.rooms, matching.rooms),

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from filelock import FileLock
 
 from robot_ql.errors import InputError
@@ -16,7 +15,7 @@ from robot_ql.files import check_writable, free_name
 from robot_ql.inputs import real_path, set_aside
 from robot_ql.routing.records import EpisodeRecord, History
 from robot_ql.tables.file import load_table, real_trips_in, write_table
-from robot_ql.tables.plan_edits import translate
+from robot_ql.tables.plan_edits import translation_between
 from robot_ql.tables.table import Table
 
 logger = logging.getLogger(__name__)
@@ -80,9 +79,12 @@ def add_trip(table: Table, record: EpisodeRecord, path: Path) -> Table:
     """Add a trip that `table` drove to the file as it is by now."""
     with _locked(path):
         stored = load_table(path)
-        trips, dropped = translate((record,), table, stored)
-        if dropped:
-            raise ConflictError(f"{path}: was replaced by a table for another plan during the trip.")
+        trips: History = (record,)
+        if not table.world.plan.same_building(stored.world.plan):
+            try:
+                trips = translation_between(table, stored)(trips)
+            except InputError:
+                raise ConflictError(f"{path}: was replaced by a table for another building during the trip.") from None
         stored = stored.with_history(stored.history + trips)
         _write(stored, path)
     return stored
@@ -100,9 +102,12 @@ def _merge(table: Table, path: Path) -> Saved:
         return Saved(table)
     if base is None:
         base = _without(stored.history, _without((trip for trip in stored.history if trip.real), table.history))
+    if any(map(stored.world.plan.same_building, table.earlier_plans)):
+        stored, base = _on_edited_plan(stored, base, table, path)
     if stored.history == base:
         return Saved(table)
-    _check_same_problem(table, stored, conflict)
+    if not table.world.plan.same_building(stored.world.plan) or not _same_states(table, stored):
+        raise ConflictError(conflict)
     kept, added = _without(stored.history, _without(base, table.history)), _without(table.history, base)
     new = _without(added, (trip for trip in kept if trip.draw))
     table = replace(table, world=table.world.with_sources(stored.world.sources))
@@ -119,13 +124,25 @@ def _without(history: Iterable[EpisodeRecord], others: Iterable[EpisodeRecord]) 
     return tuple(left)
 
 
-def _check_same_problem(table: Table, stored: Table, message: str) -> None:
-    if not table.world.plan.same_building(stored.world.plan):
-        raise ConflictError(message)
-    ours, theirs = (each.recipe.model_dump(exclude={"own_robot"}) for each in (table, stored))
-    ends = ["source", "target", "door"]
-    if ours != theirs or not np.array_equal(table.graph.moves[ends], stored.graph.moves[ends]):
-        raise ConflictError(message)
+def _on_edited_plan(stored: Table, base: History, table: Table, path: Path) -> tuple[Table, History]:
+    """The file's trips and the base, in the names of the table's plan.
+
+    Training cannot make a real robot's experience again, so if the edit drops any, the file as it was is kept too.
+    """
+    translation = translation_between(stored, table)
+    history = translation(stored.history)
+    if any(real for _, _, real in translation.dropped):
+        spare = free_name(path.with_stem(f"{path.stem}-before"))
+        write_table(stored, spare)
+        logger.warning("The edit drops some of a real robot's experience, so the table as it was is kept as %s.", spare)
+    recipe = stored.recipe.model_copy(update={"goal": table.recipe.goal})
+    return replace(stored, world=table.world, recipe=recipe, history=history), translation(base)
+
+
+def _same_states(table: Table, stored: Table) -> bool:
+    """Tasks share their trips, and a change of task lets go of the goal."""
+    ignored = {"own_robot", "task", *(["goal"] if table.recipe.task != stored.recipe.task else [])}
+    return table.recipe.model_dump(exclude=ignored) == stored.recipe.model_dump(exclude=ignored)
 
 
 def _table_in(path: Path) -> Table | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from robot_ql.arrays import Floats, Ints
+from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
 from robot_ql.learning.algorithms import algorithm_named
 from robot_ql.robot.spec import RobotSpec
@@ -35,6 +36,8 @@ class Table:
     """A row for each round of training: the trips so far, and the mean value of a start."""
     bases: dict[Path, History] = field(default_factory=dict)
     """For each file that it was read from or saved to, its history at that time. A later save merges from there."""
+    earlier_plans: tuple[Plan, ...] = ()
+    """Those that it has been carried over from. Trips that a file has gained on one of them can be merged too."""
 
     @classmethod
     def prepare(cls, world: World, recipe: Recipe, history: History = (), seed: int = 0) -> "Table":
@@ -98,8 +101,8 @@ class Table:
         """The same experience, with the values of another task in its usual states."""
         if task is None or task == self.recipe.task:
             return self
-        recipe = Recipe(task=task, algorithm=self.recipe.algorithm, own_robot=self.recipe.own_robot)
-        return replace(Table.prepare(self.world, recipe, self.history), bases=dict(self.bases))
+        table = Table.prepare(self.world, self.recipe.for_task(task), self.history)
+        return replace(table, bases=dict(self.bases), earlier_plans=self.earlier_plans)
 
 
 def standard_recipe(recipe: Recipe, world: World) -> Recipe:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import ValidationError
 
+from robot_ql.tasks import task_named
 from robot_ql.yaml_files import Section, as_input_error
 
 
@@ -26,6 +27,8 @@ class Recipe(Section):
                 super().__init__(**fields)
             except ValidationError as error:
                 raise as_input_error(error, "Recipe") from None
-            from robot_ql.tasks import task_named
-
             task_named(self.task)
+
+    def for_task(self, task: str) -> "Recipe":
+        """Another task's usual recipe, with the same algorithm and robot."""
+        return Recipe(task=task_named(task).name, algorithm=self.algorithm, own_robot=self.own_robot)

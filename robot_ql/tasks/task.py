@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -135,16 +136,24 @@ class Task(ABC):
 
     def trip_sampler(self, rooms: Collection[str]) -> Callable[[np.random.Generator], tuple[str, Goal]]:
         """Draws a start and a goal from among these rooms."""
-        names, origins = self.plan.rooms, {}
-        goals = [names.index(name) for name in self.goals if name in rooms]
+        names, shared = self.plan.rooms, set(rooms)
+        goals = [names.index(name) for name in self.goals if name in shared]
+
+        @cache
+        def origins(goal: int) -> list[int]:
+            return [room for room in self.routes.origins(goal) if names[room] in shared]
+
+        if not shared >= set(names):
+            goals = [goal for goal in goals if origins(goal)]
         if not goals:
-            raise InputError(f"`world=`: has no room called {self.goals[0]}, nor any other of the table's goals.")
+            raise InputError(
+                "`world=`: has no two of the table's rooms between which to make a trip. Rooms are matched by name."
+            )
 
         def draw(rng: np.random.Generator) -> tuple[str, Goal]:
             goal = goals[rng.integers(len(goals))]
-            if goal not in origins:
-                origins[goal] = [room for room in self.routes.origins(goal) if names[room] in rooms] or [goal]
-            return names[origins[goal][rng.integers(len(origins[goal]))]], Goal.in_room(self.plan, goal)
+            starts = origins(goal) or [goal]
+            return names[starts[rng.integers(len(starts))]], Goal.in_room(self.plan, goal)
 
         return draw
 

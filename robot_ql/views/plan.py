@@ -92,10 +92,10 @@ def draw_spot(axes: Axes, point: Point, heading: float | None, name: str = "") -
     )
 
 
-def draw_believed(axes: Axes, plan: Plan) -> None:
-    """The walls and furniture of the robot's own plan, over those of the true world."""
-    for line in shapely.get_parts(shapely.boundary(shapely.get_parts([plan.walls, *plan.obstacles]))):
-        axes.plot(*line.xy, ":", color=_VIOLET, linewidth=0.9, zorder=4)
+def draw_believed(axes: Axes, plan: Plan, shift: Point) -> None:
+    """The walls, furniture and dock of the robot's own plan, over those of the true world."""
+    for line in shapely.get_parts(shapely.boundary(shapely.get_parts([plan.walls, plan.dock, *plan.obstacles]))):
+        axes.plot(*(shapely.get_coordinates(line) + shift).T, ":", color=_VIOLET, linewidth=0.9, zorder=4)
     axes.set_title("dotted: the robot's plan", loc="right", fontsize=7, color=_VIOLET)
 
 

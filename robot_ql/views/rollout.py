@@ -12,6 +12,7 @@ from matplotlib.patches import Circle
 from PIL import Image
 
 from robot_ql.errors import InputError
+from robot_ql.experiments.oracle import true_matching
 from robot_ql.experiments.rollout import Rollout
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.world import World
@@ -68,11 +69,12 @@ class _Stage:
         )
         axes = panels[0, 0]
         draw_plan(axes, world)
+        matching = true_matching(rollout.plan, world.plan)
         if not rollout.plan.same_building(world.plan):
-            draw_believed(axes, rollout.plan)
+            draw_believed(axes, rollout.plan, matching.shift)
         for goal in rollout.goals:
             if goal.point and goal.name not in world.plan.layout.spots:
-                draw_spot(axes, goal.point, goal.heading)
+                draw_spot(axes, matching.moved(goal.point), goal.heading)
         self._title = axes.set_title(" ", loc="left", fontsize=11, color=INK)
         (self._doors,) = axes.plot([], [], color=RED, linewidth=3, solid_capstyle="butt", zorder=4)
         (self._outward,) = axes.plot([], [], color=BLUE, linewidth=1.4, alpha=0.75, zorder=5)

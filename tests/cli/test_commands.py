@@ -125,7 +125,7 @@ def test_names_are_printed_and_drawn_as_typed(cli, write_world, tmp_path):
         ("run {truncated}", "truncated"),
         ("show {truncated}", "truncated"),
         ("eval {table} --against greedy", "planner, informed"),
-        ("eval {table} --world four_rooms", "has no room called A"),
+        ("eval {table} --world four_rooms", "matched by name"),
     ],
 )
 def test_bad_input_exits_with_2_and_changes_nothing(cli, six_rooms_table, write_world, tmp_path, arguments, message):

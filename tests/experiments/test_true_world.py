@@ -63,3 +63,24 @@ def test_the_robots_own_code_is_not_given_its_imperfections():
     world = robot_ql.load_world("house").with_robot(robot_ql.load_robot("harsh"))
     assert world.robot.imperfections.latency_ticks == 1
     assert not hasattr(world.plan.robot, "imperfections")
+
+
+def test_the_true_world_may_have_another_origin_and_a_charger_of_its_own(table, write_world):
+    true = write_world("""
+        rooms: {hall: [10, -3, 12, 3], kitchen: [12, -3, 16, 0], bed: [12, 0, 16.6, 3]}
+        doors: [{at: [12, -1.5], width: 0.8}, {at: [12, 1.5], width: 0.8}, {at: [15.4, 0], width: 0.8}]
+        charger: {at: [10.3, -2], facing_deg: 180}
+        """)
+    for start in ("charger", "11,2,90"):
+        rollout = robot_ql.run(table, start, "3,5", world=true, record=True)
+        assert (rollout.success, rollout.false_claims) == (True, 0)
+        assert rollout.trail[-1] == pytest.approx((13, 2), abs=0.1)
+    assert (
+        robot_ql.evaluate(table, world=true, trips=3, against=["informed"]).policies["learned"]["position_error_p95"]
+        < 0.05
+    )
+
+
+def test_a_trip_needs_two_rooms_that_both_have(table, write_world):
+    with pytest.raises(robot_ql.InputError, match="no two"):
+        robot_ql.evaluate(table, world=write_world(PLAN.replace("kitchen", "k").replace("bed", "b")))

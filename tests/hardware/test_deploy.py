@@ -254,3 +254,14 @@ def test_a_table_learns_from_the_other_task_and_keeps_its_own(cli, emulate, coll
     learned = robot_ql.load_table(table)
     assert (learned.recipe.task, [each.task for each in learned.history[-3:]]) == ("collect", ["collect", "go", "go"])
     assert robot_ql.findings(learned).doors["hall-kitchen"].times_tried == 2
+
+
+def test_a_slower_robots_missions_do_not_pass_for_slow_floors(emulate, collect_table, tmp_path):
+    table = tmp_path / "collect.npz"
+    table.write_bytes(collect_table.read_bytes())
+    before = robot_ql.load_table(table)
+    slow = before.world.robot.model_copy(update={"top_speed": 0.15, "battery_minutes": 6})
+    assert deploy(table, emulate(before.world.with_robot(slow), "charger").port, robot=slow, learn=True).success
+    assert robot_ql.findings(robot_ql.load_table(table)).paces == pytest.approx(
+        robot_ql.findings(before).paces, rel=0.3
+    )

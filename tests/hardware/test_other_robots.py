@@ -113,16 +113,12 @@ def test_it_waits_out_a_short_gap_in_the_scan(table):
     assert duties == [(0, 0)]
 
 
-def test_a_slow_robots_trips_do_not_pass_for_slow_floors(table):
+def test_a_slow_robots_trips_do_not_pass_for_slow_floors(table, six_rooms_table):
     with stand_in(lidar="ld06") as emulation:
         result = deploy(table, emulation.connection, "A", "E", learn=True)
     learned = robot_ql.load_table(table)
-    planned = learned.graph.plan_seconds(learned.world.plan.robot)
-    traversals = learned.history[-1].traversals
-    expected = sum(planned[learned.graph.move_named(each.state, each.action)] for each in traversals)
-    assert result.seconds > 1.8 * expected
-    assert sum(traversal.seconds for traversal in traversals) == pytest.approx(expected, rel=0.25)
-    assert learned.world.plan.robot.top_speed == 0.3
+    assert result.seconds > 1.8 * -robot_ql.load_table(six_rooms_table).q("E")["A"]["A-E"]
+    assert robot_ql.findings(learned).paces["A"] == pytest.approx(1, abs=0.2)
 
 
 def test_only_a_shorter_timeout_allows_more_speed():

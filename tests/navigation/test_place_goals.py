@@ -103,7 +103,7 @@ def test_several_goals_are_visited_in_order_after_one_look_round(cli, table, tmp
 
 def test_a_goal_that_fails_ends_the_round(table):
     rollout = robot_ql.run(table, "hall", ["kitchen", "mat"], shut=["hall-kitchen", "kitchen-bedroom"])
-    assert [report.ending for report in rollout.reports] == ["unreachable"]
+    assert (rollout.goal, [report.ending for report in rollout.reports]) == ("kitchen", ["unreachable"])
 
 
 def test_a_spot_that_something_stands_on_is_not_claimed(write_world):

@@ -9,6 +9,7 @@ import pytest
 
 import robot_ql
 from robot_ql import InputError, Recipe, findings
+from robot_ql.floorplan.matching import Matching, match_plans
 from robot_ql.hardware.online_learning import OnlineLearner
 from robot_ql.tables.plan_edits import carry_over
 
@@ -72,6 +73,7 @@ EDITS = {
     },
     "many rooms": many_more_rooms(),
     "origin": shifted(),
+    "origin and names": shifted() | {"rooms": dict(zip(("hall", "1", "2"), shifted()["rooms"].values(), strict=True))},
 }
 
 
@@ -157,3 +159,46 @@ def test_a_robot_that_is_driving_while_the_plan_is_edited_adds_its_trip_to_the_n
     assert learner.add(table.history[1]).world.plan.rooms == ("hall", "kitchen", "bed")
     stored = robot_ql.load_table(path)
     assert (stored.trips, stored.history[-1]) == (17, stored.history[1])
+
+
+def test_a_row_of_rooms_that_is_renumbered_has_not_moved(tmp_path):
+    def offices(first):
+        rooms = {f"o{first + n}": [3 * n, 2, 3 * n + 3, 5] for n in range(5)}
+        return {
+            "rooms": {"way": [0, 0, 15, 2]} | rooms,
+            "doors": [{"at": [3 * n + 1.5, 2], "width": 0.8} for n in range(5)],
+        }
+
+    old, new = (robot_ql.load_world(save(tmp_path, offices(first))).plan for first in (1, 2))
+    assert match_plans(old, new) == Matching.of_itself(old)
+
+
+@pytest.mark.parametrize("up", [2, 3])
+def test_a_new_origin_is_found_among_other_edits(table, tmp_path, up):
+    rooms = {"hall": [0, up, 2, 6 + up], "kitchen": [2, up, 6, 3.6 + up], "bed": [2, 3.6 + up, 6, 6 + up]}
+    doors = [{"at": [x, y + up], "width": 0.8} for x, y in [(2, 1.5), (2, 4.5), (5.4, 3.6)]]
+    edited, changes, dropped = carry_over(table, robot_ql.load_world(save(tmp_path, {"rooms": rooms, "doors": doors})))
+    assert (findings(edited).doors, changes[0], dropped) == (
+        findings(table).doors,
+        f"The whole plan has moved by 0, {up}.",
+        [],
+    )
+
+
+def test_real_experience_that_an_edit_drops_is_kept_in_a_copy(table, tmp_path):
+    path = tmp_path / "t.npz"
+    robot_ql.save_table(replace(table, bases={}), path)
+    for edit in (EDITS["furniture"], {"doors": HOME["doors"][1:]}):
+        assert not (tmp_path / "t-before.npz").exists()
+        robot_ql.save_table(robot_ql.resume(robot_ql.load_table(path), save(tmp_path, HOME | edit), trips=0), path)
+    assert findings(robot_ql.load_table(tmp_path / "t-before.npz")).doors == findings(table).doors
+
+
+def test_a_real_trip_that_ends_while_an_edited_plan_is_trained_is_merged(table, tmp_path):
+    path = tmp_path / "t.npz"
+    robot_ql.save_table(replace(table, bases={}), path)
+    edited = robot_ql.resume(robot_ql.load_table(path), save(tmp_path, HOME | EDITS["all renamed"]), trips=2)
+    OnlineLearner(path, robot_ql.load_table(path), pytest.fail).add(table.history[1]._replace(draw=0))
+    merged = robot_ql.save_table(edited, path).table
+    assert (merged.trips, merged.real_trips, merged.world.plan.rooms) == (19, 9, ("1", "2", "3"))
+    assert merged.history[16].traversals == merged.history[1].traversals

@@ -41,6 +41,8 @@ def show(
             print_table(table, goal)
     else:
         world = robot_ql.load_world(name)
+        if goal is not None or task is not None:
+            raise InputError(f"{name}: is a world, and --goal and --task are for a table. Leave them out.")
         fields = world_fields(world)
         if png:
             robot_ql.save_world_picture(world, png, trails)

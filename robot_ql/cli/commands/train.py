@@ -134,11 +134,11 @@ def _table_to_resume(path: Path, world: "robot_ql.World", given: dict[str, Any],
         table = replace(table, recipe=table.recipe.model_copy(update={"own_robot": True}))
     elif table.recipe.own_robot:
         world = world.with_robot(table.world.robot)
-    carried = carry_over(table, world)
-    table = carried.table
     # Another task has the usual states, so taking it up would lose a table's own.
-    if table.graph.kind == "doors":
-        table = table.for_task(given.get("task"))
+    carried = carry_over(table, world, given.get("task") if table.graph.kind == "doors" else None)
+    if table.recipe.goal and not carried.table.recipe.goal:
+        err.print(f"With another task, the table no longer has {table.recipe.goal} as its only goal.")
+    table = carried.table
     stored = table.recipe
     if given.get("task", stored.task) == stored.task:
         wanted = standard_recipe(robot_ql.Recipe(**stored.model_dump() | given), table.world)
@@ -150,4 +150,4 @@ def _table_to_resume(path: Path, world: "robot_ql.World", given: dict[str, Any],
                 f"{path}: was trained with {name} = {getattr(stored, name)}, which --resume cannot change. "
                 "Leave that option out, or train a new table."
             )
-    return carried._replace(table=table)
+    return carried

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from robot_ql.supervisor.events import Journal, Remark
 
 _MEANINGS = {
-    "unreachable": "Every way to the goal was found shut or blocked.",
+    "unreachable": "Every way to the goal was found shut, or something stands on the goal.",
     "lost": (
         "The robot could not tell where it is, well enough to go on safely. Move it to where it has more to see, "
         "away from keep-out zones, and check that the plan matches the building."

@@ -78,6 +78,7 @@ class _RoomTotals:
         for name, share, _, seconds, _, pieces in record.sweeps:
             room = self._numbers[name]
             self.swept[room] += share
+            seconds *= record.top_speed / self._plan.robot.top_speed or 1
             for totals, amount in ((self._shares, share), (self._pieces, pieces), (self._sweep_seconds, seconds)):
                 totals[room] = _MEMORY * totals[room] + amount
 
