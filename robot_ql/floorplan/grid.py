@@ -1,17 +1,19 @@
 """A square grid laid over the plan. Arrays on it are indexed [row, column], with row 0 at the bottom."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.geometry import Point
 
 RESOLUTION = 0.05
+_EXACT_WITHIN = 0.25
 Bounds = tuple[float, float, float, float]
 Window = tuple[slice, slice]
 
@@ -84,3 +86,16 @@ def signed_distance(solid: Bools) -> Floats:
     outside = ndimage.distance_transform_edt(~solid).astype(np.float32)
     inside = ndimage.distance_transform_edt(solid).astype(np.float32)
     return np.asarray(np.where(solid, 0.5 - inside, outside - 0.5) * RESOLUTION, dtype=np.float32)
+
+
+def sharpened(distance: Floats, grid: Grid, solids: Sequence[shapely.Geometry]) -> Floats:
+    """A signed distance that is exact near the surface. Cells alone would turn a slanting wall into steps."""
+    near = (distance > -2 * RESOLUTION) & (distance < _EXACT_WITHIN)
+    surface = KDTree(
+        shapely.get_coordinates(shapely.segmentize(shapely.boundary(solids), RESOLUTION / 5)), balanced_tree=False
+    )
+    rows, columns = np.nonzero(near)
+    metres, _ = surface.query((np.column_stack([columns, rows]) + 0.5) * RESOLUTION + grid.origin)
+    exact = distance.copy()
+    exact[near] = np.copysign(metres, distance[near])
+    return exact

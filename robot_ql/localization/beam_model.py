@@ -8,7 +8,7 @@ import numpy as np
 
 from robot_ql.arrays import Floats, Ints
 from robot_ql.compiled import inlined, kernel
-from robot_ql.floorplan.grid import RESOLUTION, signed_distance
+from robot_ql.floorplan.grid import RESOLUTION, sharpened, signed_distance
 from robot_ql.floorplan.plan import Plan
 
 _HEADINGS = 128
@@ -61,7 +61,10 @@ class BeamModel:
             cone, incidence = math.radians(sonars.cone_deg), math.radians(sonars.max_incidence_deg)
             optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence))
         leaves = plan.grid.rasterize([door.outline(_DOOR_LEAF) for door in plan.doors])
-        surfaces = np.stack([plan.surface_distance, signed_distance(leaves | (plan.surface_distance < 0))])
+        # Steps in a wall would pass for landmarks, and make the filter sure of itself along a bare corridor.
+        with_doors_open = sharpened(plan.surface_distance, plan.grid, [plan.walls, plan.dock, *plan.obstacles])
+        with_doors_shut = np.minimum(with_doors_open, signed_distance(leaves)) if plan.doors else with_doors_open
+        surfaces = np.stack([with_doors_open, with_doors_shut])
         self._scene = surfaces, np.zeros(_CACHE_SLOTS, dtype=_CAST), optics
 
     def log_likelihoods(
@@ -127,7 +130,7 @@ def _cast_ray(
             if gap < 0.004:
                 normal_x, normal_y = _normal(surface, x, y, 0.3)
                 closing = max(-(normal_x * cos + normal_y * sin), 0.3)
-                # A little way out, the steps that the grid gives a slanting wall have evened out.
+                # A little way out, the roughness of a mapped wall has evened out.
                 normal_x, normal_y = _normal(surface, x + 2 * normal_x, y + 2 * normal_y, 1.5)
                 if least_cos > 0.01 and -(normal_x * cos + normal_y * sin) < least_cos:
                     break

@@ -1,9 +1,11 @@
 """A robot that is told a wrong start, or cannot be sure of its pose, judged by the true one."""
 
+import json
 import math
 
 import numpy as np
 import pytest
+import shapely.affinity
 
 import robot_ql
 from robot_ql.experiments.sim_trial import SimulatedRun, Trial
@@ -127,6 +129,18 @@ def test_with_nothing_to_localise_on_the_stated_uncertainty_covers_the_error(wor
     assert {done.outcome for done in trips} <= outcomes
     assert [done.harm for done in trips] == [0, 0, 0]
     assert np.mean(np.concatenate([done.sigmas for done in trips]) > 3) < 0.02
+
+
+@pytest.mark.parametrize(("robot", "seed"), [("default", 0), ("lidar", 2)])
+def test_the_steps_that_a_grid_gives_a_slanting_wall_are_no_landmarks(write_world, robot, seed):
+    def turned(shape):
+        return shapely.get_coordinates(shapely.affinity.rotate(shape, 4, (0, 0))).tolist()
+
+    boxes = {"a": (-3, -0.5, 0, 2.5), "corridor": (0, 0, 40, 2.1), "b": (40, -0.5, 44, 3.5)}
+    rooms = {name: turned(shapely.box(*box))[:-1] for name, box in boxes.items()}
+    doors = [{"at": turned(shapely.Point(x, 1.05))[0], "width": 0.8} for x in (0, 40)]
+    table = robot_ql.train(write_world(json.dumps({"rooms": rooms, "doors": doors, "robot": robot})), trips=0)
+    assert trip(table, "a", "b", seed=seed).sigmas.max() < 3
 
 
 @pytest.mark.parametrize("seed", range(2))
