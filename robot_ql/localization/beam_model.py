@@ -22,6 +22,9 @@ _DOOR_LEAF = 0.06
 _SIGMA, _SIGMA_PER_METRE = 0.05, 0.012
 _AGREES_WITHIN = 2.5
 _OBLIQUE_SLOPE = 1.3
+# The layers of the plan against which a beam is cast, and the squared error that furniture's being gone counts as.
+_AS_DRAWN, _DOORS_SHUT, _UNFURNISHED = range(3)
+_GONE_COSTS = 2.0
 
 AGREES, SHORT, FAINT, LONG = range(4)
 """A SHORT reading may be unmapped furniture, and a FAINT one an echo that glanced off or was soaked up. A LONG one
@@ -47,7 +50,8 @@ SHARP = Blur()
 class BeamModel:
     """The beam model of one robot on one plan.
 
-    For the lidar if the robot has one, else for its sonars. A doorway may read as open or as shut.
+    For the lidar if the robot has one, else for its sonars. A doorway may read as open or as shut, and furniture
+    as there or as gone.
 
     Beams are rows of x, y, heading and range, placed as if the robot stood at `seen_from`. Casts are remembered in a
     table of fixed size, so memory does not grow with the building.
@@ -64,7 +68,11 @@ class BeamModel:
         # Steps in a wall would pass for landmarks, and make the filter sure of itself along a bare corridor.
         with_doors_open = sharpened(plan.surface_distance, plan.grid, [plan.walls, plan.dock, *plan.obstacles])
         with_doors_shut = np.minimum(with_doors_open, signed_distance(leaves)) if plan.doors else with_doors_open
-        surfaces = np.stack([with_doors_open, with_doors_shut])
+        layers = [with_doors_open, with_doors_shut]
+        if plan.obstacles:
+            fixed = [plan.walls, plan.dock]
+            layers.append(sharpened(signed_distance(plan.grid.rasterize(fixed)), plan.grid, fixed))
+        surfaces = np.stack(layers)
         self._scene = surfaces, np.zeros(_CACHE_SLOTS, dtype=_CAST), optics
 
     def log_likelihoods(
@@ -77,16 +85,16 @@ class BeamModel:
         doors_may_shut: bool = True,
     ) -> Floats:
         """Unless `doors_may_shut`, a shut door counts as clutter."""
-        return _compare(*self._scene, poses, beams, seen_from, *blur, floors, 1 + doors_may_shut)[0]
+        return _compare(*self._scene, poses, beams, seen_from, *blur, floors, doors_may_shut)[0]
 
     def verdicts(self, pose: Floats, beams: Floats, seen_from: SensorFrame, blur: Blur = SHARP) -> Ints:
         """AGREES, SHORT, FAINT or LONG for each beam, were the robot at `pose`."""
-        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, 2)[1]
+        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, True)[1]
 
     def expected(self, pose: Floats, beams: Floats, seen_from: SensorFrame, blur: Blur = SHARP) -> Floats:
         """A row for each beam: its range from `pose` with every door open, and that range's slopes against the pose's
         x, y and heading, in standard deviations."""
-        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, 1)[2]
+        return _compare(*self._scene, pose[None], beams, seen_from, *blur, FLOORS, False)[2]
 
 
 @lru_cache(maxsize=2)
@@ -142,10 +150,10 @@ def _cast_ray(
 
 @kernel
 def _cast_cone(
-    surfaces: Floats, shut: int, optics: Optics, column: int, row: int, direction: int
+    surfaces: Floats, layer: int, optics: Optics, column: int, row: int, direction: int
 ) -> tuple[float, float, float, float]:
     """The nearest echo, and its slopes against the sensor's x, y and heading."""
-    surface = surfaces[shut]
+    surface = surfaces[layer]
     _, _, half_cone, nearest, least_cos = optics
     rays_a_side = math.ceil(half_cone / _RAY_SPACING)
     by_x = by_y = by_turn = 0.0
@@ -175,7 +183,7 @@ def _compare(
     blur_metres: float,
     blur_radians: float,
     floors: Floats,
-    door_states: int,
+    doors_may_shut: bool,
 ) -> tuple[Floats, Ints, Floats]:
     """Each pose's log-likelihood; and for the last pose, each beam's verdict and its expected range with its slopes.
 
@@ -199,12 +207,12 @@ def _compare(
             column, row = min(max(int(across), 0), columns - 1), min(max(int(up), 0), rows - 1)
             turned = (poses[number, 2] + local[beam, 2]) * (_HEADINGS / math.tau) + 1024 * _HEADINGS + 0.5
             direction, measured = int(turned) & (_HEADINGS - 1), local[beam, 3]
-            least, kind = math.inf, SHORT
-            for shut in range(door_states):
-                cell = 2 * (1 + row * columns + column) + shut
+            least, kind, layer = math.inf, SHORT, _AS_DRAWN
+            for _ in range(2):
+                cell = 3 * (1 + row * columns + column) + layer
                 cast = cache[((cell * 2654435761 >> 8) + direction) & (_CACHE_SLOTS - 1)]
                 if cast.key != cell * _HEADINGS + direction:
-                    metres, by_x, by_y, by_turn = _cast_cone(surfaces, shut, optics, column, row, direction)
+                    metres, by_x, by_y, by_turn = _cast_cone(surfaces, layer, optics, column, row, direction)
                     cast.key, cast.range = cell * _HEADINGS + direction, round(1000 * metres)
                     cast.by_x, cast.by_y = round(by_x / _SLOPE_UNIT), round(by_y / _SLOPE_UNIT)
                     cast.by_turn = round(by_turn / _SLOPE_UNIT)
@@ -215,17 +223,19 @@ def _compare(
                 expected, steepness = min(cast.range * 0.001 + shift, reach), by_x * by_x + by_y * by_y
                 variance = (_SIGMA + _SIGMA_PER_METRE * measured) ** 2 + steepness * blur_metres**2
                 variance += (by_turn * by_turn + 0.1 * measured * measured) * blur_radians**2
-                least = min(least, (measured - expected) ** 2 / variance)
-                if measured > expected and not shut:
+                least = min(least, (measured - expected) ** 2 / variance + _GONE_COSTS * (layer == _UNFURNISHED))
+                if layer != _DOORS_SHUT:
                     faint = steepness > _OBLIQUE_SLOPE**2 if half_cone else beams[beam, 3] > reach
-                    kind = FAINT if faint else LONG
-                if number == len(poses) - 1:
+                    kind = SHORT if measured <= expected else FAINT if faint or kind == FAINT else LONG
+                if number == len(poses) - 1 and layer == _AS_DRAWN:
                     weight = 1 / math.sqrt(variance)
                     details[beam, 0], details[beam, 1], details[beam, 2] = expected, by_x * weight, by_y * weight
                     details[beam, 3] = (by_turn + by_y * dx - by_x * dy) * weight
-                    verdicts[beam] = AGREES if least < _AGREES_WITHIN**2 else kind
-                if measured > expected or least < 2:
+                layer = _UNFURNISHED if measured > expected else _DOORS_SHUT
+                if least < 2 or layer >= len(surfaces) or (layer == _DOORS_SHUT and not doors_may_shut):
                     break
+            if number == len(poses) - 1:
+                verdicts[beam] = AGREES if least < _AGREES_WITHIN**2 else kind
             # A Student's t bell: close to the normal one, and with no exponential to evaluate.
             bell = 1 / (1 + least / 8)
             product *= floors[kind] + (1 - floors[kind]) * bell * bell * bell * bell

@@ -84,3 +84,11 @@ def test_the_true_world_may_have_another_origin_and_a_charger_of_its_own(table, 
 def test_a_trip_needs_two_rooms_that_both_have(table, write_world):
     with pytest.raises(robot_ql.InputError, match="no two"):
         robot_ql.evaluate(table, world=write_world(PLAN.replace("kitchen", "k").replace("bed", "b")))
+
+
+@pytest.mark.parametrize("robot", ["default", "lidar"])
+def test_furniture_that_has_moved_does_not_make_it_lose_itself(write_world, robot):
+    drawn, true = (f"{PLAN}robot: {robot}\nobstacles: [{{circle: {at}}}]" for at in ([4, 1.2, 0.4], [3.6, 1.8, 0.3]))
+    table = robot_ql.train(write_world(drawn, "plan.yaml"), trips=0)
+    rollout = robot_ql.run(table, "1,1,0", "5.7,0.3,-90", world=write_world(true))
+    assert (rollout.success, rollout.rooms) == (True, ["hall", "kitchen"])
