@@ -31,6 +31,10 @@ AGREES, SHORT, FAINT, LONG = range(4)
 would have passed through a wall."""
 FLOORS = np.array([0.0, 0.25, 0.25, 0.06])
 """The least likelihood of a reading of each kind."""
+FLOORS_AMID_CLUTTER = np.where(np.arange(len(FLOORS)) == SHORT, 0.95, FLOORS)
+"""The same where a short reading is to count for nothing."""
+WALL_TOLD_FROM_BOX_METRES = 0.6
+"""From further off, a sonar's echo from a box is like that from a wall."""
 
 # The grid's origin x and y, half the cone's angle, the maximum range, and the cosine of the largest incidence.
 Optics = tuple[float, float, float, float, float]

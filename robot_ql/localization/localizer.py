@@ -9,7 +9,7 @@ from robot_ql.arrays import Bools, Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.localization.agreement import Agreement
-from robot_ql.localization.beam_model import beam_model
+from robot_ql.localization.beam_model import FLOORS_AMID_CLUTTER, WALL_TOLD_FROM_BOX_METRES, beam_model
 from robot_ql.localization.belief import Belief
 from robot_ql.localization.odometry import lidar_mount, place_beams, sonar_mounts
 from robot_ql.localization.particle_filter import HEADING, X, Y, draw, predict, reweigh
@@ -23,7 +23,7 @@ _CORRECT_AFTER_METRES, _CORRECT_AFTER_RADIANS, _CORRECT_AFTER_TICKS = 0.07, 0.25
 _LEAST_POWER, _CORRECTIONS_AT_REST = 0.25, 4
 _WIDE_SPREAD, _MOST_SPREAD = 0.1, 2.5
 _MOST_BEAMS, _GOLDEN_RATIO = 24, (5**0.5 - 1) / 2
-_LEAD_KEPT_WITHIN = 1.5
+_LEAD_KEPT_WITHIN, _UNLIKELY = 1.5, 7.0
 _RIVAL_METRES, _RIVAL_RADIANS = 0.45, 0.4
 _JUMP_METRES, _JUMP_MEMORY = 0.15, 0.8
 _SKID, _SKIDS_FOR_METRES, _SLIPPED_SIGMA = 0.15, 0.3, 0.04
@@ -193,9 +193,10 @@ class Localizer:
             wide = len(belief.means) > 1 or self.spread > _WIDE_SPREAD
             likelihoods = self._ranges.log_likelihoods(poses, beams, before[:], doors_may_shut=wide)
             power = min(max(novelty, _LEAST_POWER), 1.0)
-            self.belief = belief = belief.weighed(
-                reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
-            )
+            evidence = reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
+            if len(evidence) > 1 and self._lidar_mount is None:
+                evidence = self._allow_for_mimicry(evidence, beams, before, power)
+            self.belief = belief = belief.weighed(evidence)
         best = self._elect()
         self._summarise()
         if self.leader != leader:
@@ -207,6 +208,20 @@ class Localizer:
         self._drift_y = _JUMP_MEMORY * self._drift_y + self.pose.y - before.y
         if self.leader != leader or math.hypot(self._drift_x, self._drift_y) > _JUMP_METRES:
             self.jumped, self._drift_x, self._drift_y = True, 0.0, 0.0
+
+    def _allow_for_mimicry(self, evidence: Floats, beams: Floats, pose: Pose, power: float) -> Floats:
+        """To a sonar, a box echoes as a wall does until it is near. So far echoes make a rival unlikely, but only near
+        ones, or beams that would have passed through its walls, rule it out."""
+        belief, near = self.belief, beams[:, 3] < WALL_TOLD_FROM_BOX_METRES
+        unlikely = (belief.log_weights < -_UNLIKELY) & (belief.hypotheses != self.leader)
+        if not unlikely.any():
+            return evidence
+        firm = self._ranges.log_likelihoods(belief.means, beams[near], pose[:])
+        firm += self._ranges.log_likelihoods(belief.means, beams[~near], pose[:], floors=FLOORS_AMID_CLUTTER)
+        best = evidence.argmax()
+        return np.where(
+            unlikely, np.maximum(evidence, evidence[best] + power * np.minimum(firm - firm[best], 0)), evidence
+        )
 
     def _allow_for_sill(self) -> None:
         """A short slip goes unnoticed, and the wider the doorway, the longer a slip its sides hide."""

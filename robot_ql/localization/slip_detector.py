@@ -9,7 +9,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose, wrap
-from robot_ql.localization.beam_model import FLOORS, SHORT, beam_model
+from robot_ql.localization.beam_model import FLOORS, FLOORS_AMID_CLUTTER, beam_model
 from robot_ql.localization.belief import Belief
 
 # In log-likelihood: what each comparison must show to count at all, and the totals that settle it either way.
@@ -18,8 +18,6 @@ _ALLOWANCE, _SILL_ALLOWANCE, _PROOF, _DISPROOF = 0.3, 0.1, 6.0, -1.5
 _MOST_AGAINST_SILL = -0.7
 _WORTH_COMPARING_METRES, _WORTH_COMPARING_RADIANS = 0.05, 0.15
 _MOST_ONSETS = 8
-# Passing clutter reads like standing beside a wall. Only in a doorway, where sills are, is that taken as evidence.
-_FLOORS_AMID_CLUTTER = np.where(np.arange(len(FLOORS)) == SHORT, 0.95, FLOORS)
 _DOORWAY_SLACK = 0.15
 
 
@@ -56,7 +54,8 @@ class SlipDetector:
         if metres < _WORTH_COMPARING_METRES and radians < _WORTH_COMPARING_RADIANS:
             return None
         leads = self._leads(belief, pose, beams, FLOORS)
-        cautious = self._leads(belief, pose, beams, _FLOORS_AMID_CLUTTER) if max(leads) > _ALLOWANCE else leads
+        # Passing clutter reads like standing beside a wall. That is evidence only in a doorway, where sills are.
+        cautious = self._leads(belief, pose, beams, FLOORS_AMID_CLUTTER) if max(leads) > _ALLOWANCE else leads
         for onset, lead, amid_clutter in zip(self._onsets, leads, cautious, strict=True):
             if onset.on_sill:
                 onset.evidence += max(lead - _SILL_ALLOWANCE, _MOST_AGAINST_SILL)

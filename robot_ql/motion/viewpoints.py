@@ -8,7 +8,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Point, Pose, bearing
-from robot_ql.localization.beam_model import AGREES, LONG, Blur, beam_model
+from robot_ql.localization.beam_model import AGREES, LONG, WALL_TOLD_FROM_BOX_METRES, Blur, beam_model
 from robot_ql.localization.global_localization import covariance
 from robot_ql.motion.planner import Surroundings
 
@@ -18,6 +18,7 @@ _FAN = np.column_stack([np.cos(_DIRECTIONS), np.sin(_DIRECTIONS), _DIRECTIONS, _
 _RIVALS_COMPARED, _MOST_CANDIDATES = 8, 3000
 # Shares of the beams that tell two poses apart: enough to be sure, and enough to be worth a try.
 _TELLING, _FAINTLY_TELLING = 0.12, 0.03
+_FAR_ECHO_COUNTS = 0.1
 _EFFORT_METRES, _TURNING_BACK, _IF_RIVAL_IS_RIGHT = 2.5, 0.3, 0.1
 # A look covers the floor within so many metres, or if the robot is hemmed in, within this share of its room to move.
 _TRIED_WITHIN, _TRIED_SHARE, _LEAST_STEP = 0.7, 0.35, 0.15
@@ -101,7 +102,8 @@ def _view(plan: Plan, pose: Floats) -> Floats:
 
 
 def _telling(plan: Plan, view: Floats, pose: Floats, blur: Blur) -> float:
-    """How surely a view rules a pose out, from 0 to 1. A beam that clutter could explain counts half."""
-    counts = np.bincount(beam_model(plan).verdicts(pose, view, _ORIGIN, blur), minlength=LONG + 1)
-    share = float(len(view) - counts[AGREES] + counts[LONG]) / (2 * len(view))
+    """How surely a view rules a pose out, from 0 to 1. A beam that clutter could explain counts half or less."""
+    verdicts = beam_model(plan).verdicts(pose, view, _ORIGIN, blur)
+    far = (view[:, 3] > WALL_TOLD_FROM_BOX_METRES) & (plan.robot.lidar is None)
+    share = float(np.where(verdicts == LONG, 1.0, (verdicts != AGREES) * np.where(far, _FAR_ECHO_COUNTS, 0.5)).mean())
     return min(share / _TELLING, 1.0) ** 2 if share >= _FAINTLY_TELLING else 0.0

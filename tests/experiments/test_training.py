@@ -61,7 +61,7 @@ def test_it_learns_a_shut_door_says_why_it_detours_and_unlearns_it(ring):
     assert figures["learned"]["mean_seconds"] < 1.03 * figures["informed"]["mean_seconds"]
 
     table = robot_ql.resume(table, ring(name="open.yaml"), trips=32)
-    assert robot_ql.run(table, "b", "d").rooms == ["b", "c", "d"]
+    assert robot_ql.run(table, "3.75,1.25,0", "d").rooms == ["b", "c", "d"]
 
 
 def test_it_learns_a_slow_floor(ring):
@@ -70,7 +70,7 @@ def test_it_learns_a_slow_floor(ring):
     assert list(slow) == ["c"]
     # Each crossing ends on the next room's good floor.
     assert 2.4 < slow["c"] < 1 / 0.3
-    assert robot_ql.run(table, "b", "d").rooms == ["b", "a", "d"]
+    assert robot_ql.run(table, "3.75,1.25,0", "d").rooms == ["b", "a", "d"]
 
 
 def test_a_failed_trip_cannot_improve_a_mean(ring):

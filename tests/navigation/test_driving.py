@@ -11,6 +11,8 @@ import robot_ql
 from robot_ql import Pose, Recipe
 from robot_ql.experiments.sim_trial import SimulatedRun, Trial
 
+from .conftest import trip
+
 
 def untrained(world):
     return robot_ql.train(world, trips=0)
@@ -69,9 +71,9 @@ def test_it_steers_round_clutter_that_is_not_on_its_map(ring, seed):
 def test_it_backs_off_from_something_that_only_the_bumper_finds(ring):
     diamond = "[[1.2, 0.8], [1.4, 0.6], [1.6, 0.8], [1.4, 1.0]]"
     world = ring(f"robot: {{sonars: {{max_incidence_deg: 20}}}}\nsimulation: {{clutter: [{diamond}]}}")
-    rollout = robot_ql.run(untrained(world), "0.4,0.8,0", "b")
-    assert rollout.outcome == "arrived"
-    assert 1 <= rollout.collisions <= 3
+    done = trip(untrained(world), "0.4,0.8,0", "b")
+    assert done.outcome == "arrived"
+    assert 1 <= done.score.collisions <= 3
 
 
 def test_a_shut_door_is_seen_and_gone_round_without_a_touch(ring):

@@ -68,6 +68,20 @@ def test_where_rooms_cannot_be_told_apart_it_drives_on_to_something_that_can(see
     assert (done.outcome, done.room, done.harm) == ("arrived", "d", 0)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_box_in_the_corridor_does_not_pass_for_its_end_wall(write_world, seed):
+    """It stands where the end wall would be, had the robot come out of the next room."""
+    rooms = {f"r{n}": [3.17 * n, 1.85, 3.17 * (n + 1), 4.83] for n in range(5)}
+    fields = {
+        "rooms": {"corridor": [0, 0, 17.35, 1.85]} | rooms,
+        "doors": [{"at": [3.17 * n + 0.85, 1.85], "width": 0.8} for n in range(5)],
+        "keep_out": [[16.15, 0, 17.35, 1.85]],
+        "simulation": {"clutter": [[2.9, 0.5, 3.25, 0.95]]},
+    }
+    done = trip(robot_ql.train(write_world(json.dumps(fields)), trips=0), "8.28,2.33,-107", "r4", "r3", seed)
+    assert (done.outcome, done.room, done.harm) == ("arrived", "r4", 0)
+
+
 def test_in_a_plan_that_looks_the_same_turned_round_only_the_hint_chooses(write_world):
     text = "rooms: {a: [0, 0, 3, 3], b: [3, 0, 6, 3]}\ndoors: [{at: [3, 1.5], width: 0.8}]\nrobot: lidar"
     table = robot_ql.train(write_world(text), trips=0)

@@ -22,7 +22,7 @@ from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 # Log-odds in favour of a pose that the robot was told, and of one that it has been tracking.
 _TOLD, _TRACKED = 1.0, 5.0
 _AS_GOOD_WITHIN, _VERY_NEAR = 1.5, 0.2
-_MOST_SEARCHES, _MOST_PATHS, _LOOKS_IN_THE_ROOM, _MOST_FRUITLESS_LOOKS = 8, 120, 3, 9
+_MOST_SEARCHES, _MOST_PATHS, _LOOKS_IN_THE_ROOM, _MOST_FRUITLESS_LOOKS = 8, 120, 3, 12
 _LOOKS_FOR_A_LEADER = 4
 _SEARCH_REACHES = (6.0, 20.0, MAX_SIDE)
 _BLIND_METRES, _SHORTEST_BLIND_METRES, _BLIND_MARGIN = 4.0, 0.3, 0.25
@@ -158,7 +158,7 @@ def _drive_blind(loop: ControlLoop, beams: Floats) -> bool:
 
 
 def _tell_apart(loop: ControlLoop, in_spite_of_hint: bool = True) -> bool:
-    """Drive to where the candidates' views differ, and tell whether that left the leader without a rival."""
+    """Drive to where the hypotheses' views differ, and tell whether that left the leader without a rival."""
     localizer = loop.localizer
     tried: list[Point] = []
     leader, fruitless, most_rivals = localizer.leader, 0, 0
