@@ -26,6 +26,10 @@ class Agreement:
     def clear(self) -> None:
         self._recent = self._lasting = self._long = 0.0
 
+    def give_up(self) -> None:
+        """Count as lost, for a reason that the running means cannot show."""
+        self._lasting = 1.0
+
     def add(self, verdicts: list[int], ranges: list[float]) -> None:
         for verdict, metres in zip(verdicts, ranges, strict=True):
             doubt = _NEARBY_DOUBT if verdict == SHORT and metres < _NEARBY_METRES else _DOUBTS[verdict]

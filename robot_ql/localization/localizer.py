@@ -12,7 +12,7 @@ from robot_ql.localization.agreement import Agreement
 from robot_ql.localization.beam_model import FLOORS_AMID_CLUTTER, WALL_TOLD_FROM_BOX_METRES, beam_model
 from robot_ql.localization.belief import Belief
 from robot_ql.localization.odometry import lidar_mount, place_beams, sonar_mounts
-from robot_ql.localization.particle_filter import HEADING, X, Y, draw, predict, reweigh
+from robot_ql.localization.particle_filter import HEADING, MISMATCH, X, Y, draw, predict, reweigh
 from robot_ql.localization.slip_detector import SlipDetector
 from robot_ql.localization.symmetry import turned
 from robot_ql.robot.interface import Reading
@@ -24,6 +24,7 @@ _LEAST_POWER, _CORRECTIONS_AT_REST = 0.25, 4
 _WIDE_SPREAD, _MOST_SPREAD = 0.1, 2.5
 _MOST_BEAMS, _GOLDEN_RATIO = 24, (5**0.5 - 1) / 2
 _LEAD_KEPT_WITHIN, _UNLIKELY = 1.5, 7.0
+_LEAST_RIVAL_SIGMAS = {HEADING: 0.015, MISMATCH: 0.0025}
 _RIVAL_METRES, _RIVAL_RADIANS = 0.45, 0.4
 _JUMP_METRES, _JUMP_MEMORY = 0.15, 0.8
 _SKID, _SKIDS_FOR_METRES, _SLIPPED_SIGMA = 0.15, 0.3, 0.04
@@ -196,6 +197,7 @@ class Localizer:
             evidence = reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
             if len(evidence) > 1 and self._lidar_mount is None:
                 evidence = self._allow_for_mimicry(evidence, beams, before, power)
+                self._keep_rivals_pliable()
             self.belief = belief = belief.weighed(evidence)
         best = self._elect()
         self._summarise()
@@ -222,6 +224,13 @@ class Localizer:
         return np.where(
             unlikely, np.maximum(evidence, evidence[best] + power * np.minimum(firm - firm[best], 0)), evidence
         )
+
+    def _keep_rivals_pliable(self) -> None:
+        """Sonars say little of the heading. A hypothesis that grew sure of a wrong one would stray and be ruled out."""
+        belief = self.belief
+        if (belief.hypotheses != self.leader).any():
+            for part, sigma in _LEAST_RIVAL_SIGMAS.items():
+                belief.covariances[:, part, part] = belief.covariances[:, part, part].clip(min=sigma**2)
 
     def _allow_for_sill(self) -> None:
         """A short slip goes unnoticed, and the wider the doorway, the longer a slip its sides hide."""

@@ -70,7 +70,7 @@ def test_it_steers_round_clutter_that_is_not_on_its_map(ring, seed):
 
 def test_it_backs_off_from_something_that_only_the_bumper_finds(ring):
     diamond = "[[1.2, 0.8], [1.4, 0.6], [1.6, 0.8], [1.4, 1.0]]"
-    world = ring(f"robot: {{sonars: {{max_incidence_deg: 20}}}}\nsimulation: {{clutter: [{diamond}]}}")
+    world = ring(f"robot: {{sonars: {{max_incidence_deg: 30}}}}\nsimulation: {{clutter: [{diamond}]}}")
     done = trip(untrained(world), "0.4,0.8,0", "b")
     assert done.outcome == "arrived"
     assert 1 <= done.score.collisions <= 3

@@ -23,7 +23,7 @@ from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 _TOLD, _TRACKED = 1.0, 5.0
 _AS_GOOD_WITHIN, _VERY_NEAR = 1.5, 0.2
 _MOST_SEARCHES, _MOST_PATHS, _LOOKS_IN_THE_ROOM, _MOST_FRUITLESS_LOOKS = 8, 120, 3, 12
-_LOOKS_FOR_A_LEADER = 4
+_LOOKS_FOR_A_LEADER, _OUTDONE_BY = 4, 4.0
 _SEARCH_REACHES = (6.0, 20.0, MAX_SIDE)
 _BLIND_METRES, _SHORTEST_BLIND_METRES, _BLIND_MARGIN = 4.0, 0.3, 0.25
 _UNDOCK_METRES, _SETTLING_SECONDS = 0.2, 0.8
@@ -188,13 +188,23 @@ def _tell_apart(loop: ControlLoop, in_spite_of_hint: bool = True) -> bool:
             fruitless += 1
         elif event in (PathEvent.ARRIVED, PathEvent.BRINK) and not interrupted():
             before = len(rivals())
-            loop.look_around(until=interrupted)
+            beams = loop.look_around(until=interrupted)
+            if not interrupted() and _outdone(loop, beams):
+                localizer.agreement.give_up()
             tried += [loop.pose.point] if path is None else [end.point]
             if len(rivals()) > 0.8 * before:
                 fruitless += 1
                 if loop.hypotheses and fruitless % _LOOKS_FOR_A_LEADER == 0:
                     loop.hypotheses.pass_the_lead()
     return not localizer.lost and not len(rivals())
+
+
+def _outdone(loop: ControlLoop, beams: Floats) -> bool:
+    """Whether some other pose fits a look far better than any that is left. Clutter can get the true one ruled out."""
+    left = loop.localizer.belief.means[:, :3]
+    fits = find_poses(loop.plan, beams, loop.pose[:], left)
+    good = fits.poses[fits.log_weights > -_OUTDONE_BY].tolist()
+    return bool(good) and not any(same_pose(Pose(*each), Pose(*kept)) for each in good for kept in left.tolist())
 
 
 def _way_to_tell(loop: ControlLoop, rivals: Floats, tried: list[Point], try_room: bool) -> Floats | None:
