@@ -95,11 +95,12 @@ def evaluate(
 def draw_trials(table: Table, world: World, count: int, seed: int) -> list[Trial]:
     """Between rooms that the table's plan and the true world both have."""
     rng, draw, trials = np.random.default_rng((seed, _EVALUATION)), table.task.trip_sampler(world.plan.rooms), []
+    same_building = world.plan.same_building(table.world.plan)
     for number in range(count):
         start, goal = draw(rng)
         doors = draw_shut_doors(world, np.random.default_rng((seed, _EVALUATION, number, 2)))
         pose = world.plan.start_pose(start)
-        if world.plan.same_building(table.world.plan):
+        if same_building:
             table.task.check_trip(pose, goal)
         trials.append(Trial(pose, goal, doors, (seed, _EVALUATION, number, 1)))
     return trials
