@@ -6,19 +6,17 @@ from pathlib import Path
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from PIL import Image
 
 from robot_ql.errors import InputError
 from robot_ql.experiments.oracle import true_matching
 from robot_ql.experiments.rollout import Rollout
-from robot_ql.files import atomic_write
 from robot_ql.floorplan.world import World
 from robot_ql.geometry import Pose
 from robot_ql.robot.interface import TICK_SECONDS
 from robot_ql.supervisor.supervisor import RECHARGING
+from robot_ql.views.animation import save_animation
 from robot_ql.views.plan import (
     BLUE,
     GREEN,
@@ -33,7 +31,6 @@ from robot_ql.views.plan import (
 )
 
 _MOST_IMAGES, _FEWEST_TICKS_AN_IMAGE = 200, 4
-_IMAGE_MILLISECONDS, _LAST_IMAGE_MILLISECONDS = 70, 1800
 _BROWN = "#8a4b10"
 
 
@@ -127,35 +124,9 @@ def save_rollout_picture(rollout: Rollout, path: str | Path) -> None:
 @plain_text
 def save_gif(rollout: Rollout, path: str | Path) -> None:
     """Sped up: about six times for a short trip, and more for a long one."""
-    first, *rest = _images(rollout)
-    durations = [_IMAGE_MILLISECONDS] * len(rest) + [_LAST_IMAGE_MILLISECONDS]
-    with atomic_write(Path(path)) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-
-
-def _images(rollout: Rollout) -> list[Image.Image]:
     stage = _Stage(rollout)
-    canvas = FigureCanvasAgg(stage.figure)
-    for artist in stage.moving:
-        artist.set_animated(True)
-    canvas.draw()
-    background = canvas.copy_from_bbox(stage.figure.bbox)
-
-    def render(number: int) -> Image.Image:
-        stage.set_to(number)
-        canvas.restore_region(background)
-        for artist in stage.moving:
-            stage.figure.draw_artist(artist)
-        return _image_of(canvas)
-
     shown: list[int] = []
     for charging, run in groupby(range(len(rollout.frames)), lambda each: rollout.frames[each].doing == RECHARGING):
         shown += list(run)[:: round(2 / TICK_SECONDS) if charging else 1]
     shown = [*shown[:: max(_FEWEST_TICKS_AN_IMAGE, len(shown) // _MOST_IMAGES)], len(rollout.frames) - 1]
-    # One palette for all, so that the GIF stores only what changes.
-    palette = render(shown[-1]).quantize(255, Image.Quantize.MAXCOVERAGE)
-    return [render(number).quantize(palette=palette, dither=Image.Dither.NONE) for number in shown]
-
-
-def _image_of(canvas: FigureCanvasAgg) -> Image.Image:
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    save_animation(path, stage.figure, stage.moving, stage.set_to, shown)
