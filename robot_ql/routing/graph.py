@@ -89,7 +89,8 @@ class Graph:
             return Reach(move, into, door, self.point(target), self.cell_size, last)
         if source == target:
             return Stay(move)
-        return Cross(move, into, tuple(each for each in self.doors_for(move, plan) if each not in shut))
+        doors = self.doors_for(move, plan)
+        return Cross(move, into, tuple(each for each in doors if each not in shut) or doors)
 
     def plan_seconds(self, robot: RobotSpec) -> Floats:
         """How long each move takes on the bare plan. A gentle turn is made on the way, and costs little."""

@@ -10,11 +10,11 @@ from scipy.sparse import csgraph, csr_array
 from robot_ql.arrays import Bools, Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.learning.problem import Problem
+from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.navigation.actions import NO_DOOR
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.graph_builders import door_graph
 from robot_ql.routing.rewards import TIME_REWARD, Reward
-from robot_ql.routing.solver import Solver
 from robot_ql.routing.transition_model import Estimates
 
 _SECONDS_TOLERANCE = 1e-3
@@ -39,7 +39,6 @@ class RouteMDP:
     graph: Graph
     estimates: Estimates
     reward: Reward = TIME_REWARD
-    solver: Solver = field(default_factory=Solver)
 
     @property
     def textbook(self) -> bool:
@@ -81,8 +80,9 @@ class RouteMDP:
         useful = self.useful_moves(arrivals, seen)
         problem, solved = self.problem(arrivals, useful, seen)
         q = np.zeros(problem.action_count) if start_from is None else np.nan_to_num(start_from[solved])
+        expected_sweeps(problem, q, _TEXTBOOK_TOLERANCE if self.textbook else _SECONDS_TOLERANCE)
         values = np.where(useful, 0.0, np.nan)
-        values[solved] = self.solver(problem, q, _TEXTBOOK_TOLERANCE if self.textbook else _SECONDS_TOLERANCE)
+        values[solved] = q
         return values
 
     def problem(self, arrivals: Bools, useful: Bools, seen: DoorObservations | None = None) -> tuple[Problem, Bools]:

@@ -64,6 +64,8 @@ class TripState:
         if status == ActionStatus.DONE:
             self.place = int(move["target"])
             self.seen.open |= {result.door} - {NO_DOOR}
+            self.seen.shut.discard(result.door)
+            self.seen.blocked_places.discard(self.place)
             return False
         if result.door == NO_DOOR:
             self.seen.blocked_places.add(int(move["target"]))

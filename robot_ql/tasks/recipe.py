@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import ValidationError
 
 from robot_ql.tasks import task_named
+from robot_ql.tasks.collect.reward import Costs
 from robot_ql.yaml_files import Section, as_input_error
 
 
@@ -17,6 +18,7 @@ class Recipe(Section):
     stay: bool = True
     cells: float | None = None
     algorithm: str = "q-learning"
+    costs: Costs | None = None
     own_robot: bool = False
     """The robot was chosen apart from the world file, so it stays when the world is given again."""
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.learning.problem import Problem
+from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
-from robot_ql.routing.solver import Solver
 from robot_ql.tasks.collect.return_energy import charges_foreseen
 from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
@@ -59,7 +59,6 @@ def learn_collect_table(
     swept: Collection[int] = (),
     charge: float = 1.0,
     place: int | None = None,
-    solver: Solver | None = None,
     costs: Costs | None = None,
 ) -> CollectTable:
     """The table for a whole mission; or given the state of one, a working copy for the rest of it."""
@@ -91,8 +90,9 @@ def learn_collect_table(
         **{name: array[:, :, order][kept] for name, array in outcomes.items()},
     )
     ordered = np.full(legal.shape, np.nan, dtype=np.float32)
-    q = Solver()(problem, np.zeros(problem.action_count), _TOLERANCE)
-    ordered[legal[..., order]] = solver(problem, q, _TOLERANCE) if solver and solver.samples else q
+    q = np.zeros(problem.action_count)
+    expected_sweeps(problem, q, _TOLERANCE)
+    ordered[legal[..., order]] = q
     values = np.full((*legal.shape[:2], len(usable)), np.nan, dtype=np.float32)
     values[..., np.flatnonzero(usable)[order]] = ordered
     return CollectTable(rooms, values)

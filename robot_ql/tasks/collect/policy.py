@@ -9,11 +9,11 @@ from robot_ql.learning.sweeps import epsilon_greedy
 from robot_ql.navigation.actions import ActionFeedback
 from robot_ql.navigation.goal import Goal
 from robot_ql.routing.route_mdp import RouteMDP
-from robot_ql.routing.solver import Solver
 from robot_ql.tasks.collect.agent import CollectAgent
 from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, CollectTable, learn_collect_table
 from robot_ql.tasks.collect.mission_state import MissionState
 from robot_ql.tasks.collect.return_energy import ReturnEnergy
+from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
 
 # The table's robot turns just before the guard would make it.
@@ -27,21 +27,21 @@ class CollectPolicy:
     routes: RouteMDP
     yields: Yields
     table: CollectTable | None
-    solver: Solver
+    costs: Costs
     epsilon: float = 0.0
     guarded: bool = True
 
     def agent(self, goal: Goal, start: Point, charge: float, rng: np.random.Generator) -> CollectAgent:
-        table = self.table or learn_collect_table(self.routes, self.yields, solver=self.solver)
+        table = self.table or learn_collect_table(self.routes, self.yields, costs=self.costs)
         mission = MissionState(self.routes, self.yields, start, charge)
-        return CollectAgent(mission, TableStrategy(table, self.solver, self.epsilon, rng), self.guarded)
+        return CollectAgent(mission, TableStrategy(table, self.costs, self.epsilon, rng), self.guarded)
 
 
 class TableStrategy:
     """Takes the best choice in the table, or with chance ε another."""
 
-    def __init__(self, table: CollectTable, solver: Solver, epsilon: float, rng: np.random.Generator) -> None:
-        self._table, self._solver, self._epsilon, self._rng = table, solver, epsilon, rng
+    def __init__(self, table: CollectTable, costs: Costs, epsilon: float, rng: np.random.Generator) -> None:
+        self._table, self._costs, self._epsilon, self._rng = table, costs, epsilon, rng
         self._known: tuple[set[int], set[int], set[int]] = (set(), set(), set())
         self._way: ReturnEnergy | None = None
         self._paused = False
@@ -60,7 +60,7 @@ class TableStrategy:
                 return PAUSE
             self._known = set(trip.seen.shut), gambles, set(mission.swept)
             self._table = learn_collect_table(
-                routes, mission.yields, trip.seen, mission.swept, likely, trip.place, self._solver
+                routes, mission.yields, trip.seen, mission.swept, likely, trip.place, self._costs
             )
         choices, values = self._table.options(routes, trip.place, likely, mission.swept)
         if not self._epsilon or choices[values.argmax()] == GO_HOME:

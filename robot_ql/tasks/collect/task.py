@@ -17,12 +17,12 @@ from robot_ql.navigation.goal import Goal, GoalName
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.records import EpisodeRecord
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
-from robot_ql.routing.solver import Solver
 from robot_ql.tasks.agent import Policy
 from robot_ql.tasks.collect.baselines import GreedyPolicy, ThresholdPolicy, tune_threshold
 from robot_ql.tasks.collect.mdp import CollectTable, learn_collect_table
 from robot_ql.tasks.collect.policy import CollectPolicy
 from robot_ql.tasks.collect.return_energy import ReturnEnergy, charges_foreseen
+from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import RoomModel, Yields
 from robot_ql.tasks.description import Description
 from robot_ql.tasks.recipe import Recipe
@@ -70,6 +70,10 @@ class CollectTask(Task):
         return self.room_model.yields()
 
     @property
+    def costs(self) -> Costs:
+        return self.recipe.costs or Costs()
+
+    @property
     def table(self) -> CollectTable:
         return CollectTable(*self.learned)
 
@@ -86,7 +90,7 @@ class CollectTask(Task):
             )
 
     def solve(self, seed: int) -> ValueTable:
-        table = learn_collect_table(self.routes, self.yields, solver=Solver(self.recipe.algorithm, seed))
+        table = learn_collect_table(self.routes, self.yields, costs=self.costs)
         return ValueTable(table.rooms, table.values)
 
     def start_value(self) -> float:
@@ -110,10 +114,10 @@ class CollectTask(Task):
             raise InputError("`start=`: a collect mission starts on the charger. Give `start=charger`.")
 
     def policy(self, explain: bool = False, guarded: bool = True) -> CollectPolicy:
-        return CollectPolicy(self.routes, self.yields, self.table, Solver(self.recipe.algorithm), guarded=guarded)
+        return CollectPolicy(self.routes, self.yields, self.table, self.costs, guarded=guarded)
 
     def warm_up(self) -> None:
-        learn_collect_table(self.routes, self.yields, charge=0.0, solver=Solver(self.recipe.algorithm))
+        learn_collect_table(self.routes, self.yields, charge=0.0, costs=self.costs)
         for room in range(len(self.plan.rooms)):
             sweep_path(self.plan, room, self.plan.start_spot(room).point)
 
@@ -123,10 +127,10 @@ class CollectTask(Task):
 
     def training_round(self, size: int, rng: np.random.Generator) -> list[TrainingTrip]:
         """Each mission acts on its own draw of the rooms' yields, so a doubtful room gets its turn."""
-        solver, start, goal = Solver(self.recipe.algorithm), self.plan.require_charger(), self.goal(None)
+        start, goal = self.plan.require_charger(), self.goal(None)
         draws = [self.room_model.yields(rng) for _ in range(size)]
         return [
-            TrainingTrip(CollectPolicy(self.routes, each, None, solver, _TRAINING_EPSILON), start, goal)
+            TrainingTrip(CollectPolicy(self.routes, each, None, self.costs, _TRAINING_EPSILON), start, goal)
             for each in draws
         ]
 

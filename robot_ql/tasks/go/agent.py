@@ -8,13 +8,13 @@ from robot_ql.arrays import Bools, Floats
 from robot_ql.geometry import Point
 from robot_ql.learning.sweeps import epsilon_greedy
 from robot_ql.motion.planner import staging_pose
-from robot_ql.navigation.actions import NO_DOOR, Action, ActionResult, ActionStatus, Decision, Dock, Ending, Halt, Park
+from robot_ql.navigation.actions import NO_DOOR, Action, ActionResult, ActionStatus, Decision
 from robot_ql.navigation.goal import Goal
 from robot_ql.routing.explanations import why_not_shortest
 from robot_ql.routing.point_goal import values_to_point
 from robot_ql.routing.route_mdp import RouteMDP, best_move
-from robot_ql.routing.trip_state import TripState, news_of
-from robot_ql.tasks.agent import Agent
+from robot_ql.routing.trip_state import TripState
+from robot_ql.tasks.go.goal_agent import GoalAgent
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class GoPolicy:
         return GoAgent(routes, values, goal, trip, aim=aim, exploration=self.exploration, rng=rng, explain=self.explain)
 
 
-class GoAgent(Agent):
+class GoAgent(GoalAgent):
     """Takes the best move from each state, and solves a working copy of the values again when a way proves shut."""
 
     def __init__(
@@ -63,73 +63,38 @@ class GoAgent(Agent):
         explain: bool = False,
     ) -> None:
         """`values` are those of the goal's room. With an `aim`, it allows for the way to that point in the room."""
-        super().__init__(trip)
-        self._routes, self._graph, self._goal, self._aim = routes, routes.graph, goal, aim
-        self._exploration, self._rng = exploration, rng
+        super().__init__(routes, goal, trip, 20 + 4 * len(routes.graph.places))
+        self._aim, self._exploration, self._rng = aim, exploration, rng
         self._shortest = routes.on_bare_plan() if explain and self._graph.kind == "doors" else None
-        self._values, self._arrivals = self._solve(routes) if aim else (values, self._graph.arrivals(goal.room))
+        self._values, self._arrivals = self._solve(routes) if aim else (values, self._arrivals)
         self._first_move = exploration.first_move if exploration else None
-        self._decisions_left = 20 + 4 * len(self._graph.places)
         self._visited: set[int] = set()
-        self._looked_again = False
-        self._verdict: Ending | None = None
-        self._news = ""
-
-    def decide(self) -> Decision | Ending:
-        trip, goal = self.trip, self._goal
-        if ending := trip.ending or self._verdict:
-            return ending
-        self._decisions_left -= 1
-        if self._first_move is not None:
-            first, self._first_move = self._first_move, None
-            return self._make(first)
-        # Values that lead in a circle have not converged, as can happen with a sampling algorithm.
-        circling = trip.place in self._visited and not self._exploration
-        self._visited.add(trip.place)
-        move = None if circling else self._choose()
-        if move is None and not self._arrivals[trip.place]:
-            self._solve_again()
-            move = self._choose()
-        if self._arrivals[trip.place]:
-            return Decision(Dock() if goal.dock else Park(goal.point, goal.heading) if goal.point else Halt())
-        if move is None and not self._looked_again and (trip.seen.shut or trip.seen.blocked_places):
-            # One look can be wrong, people open doors, and to a robot in the wrong room every wall is a shut door.
-            self._looked_again = True
-            trip.look_again()
-            self._solve_again()
-            news, self._news = self._news, ""
-            return Decision(Halt(look="always"), f"{news}; no way is left, so it checks its pose and tries once more")
-        if move is None or self._decisions_left < 0:
-            return Decision(Halt(), self._news)
-        return self._make(move)
 
     def observe(self, action: Action, result: ActionResult) -> None:
-        trip, status, was_there = self.trip, result.status, self._arrivals[self.trip.place]
-        if trip.observe(action, result):
-            self._solve_again()
-            self._news = news_of(self._routes, result)
-            self._looked_again &= status != ActionStatus.MOVED
-        elif status in (ActionStatus.INTERRUPTED, ActionStatus.DIVERTED):
-            if self._aim:
-                self._solve_again()
-        elif isinstance(action, Dock):
-            self._verdict = Ending.DOCKED if status == ActionStatus.DONE else Ending.STUCK
-        elif isinstance(action, Park):
-            endings = {ActionStatus.DONE: Ending.ARRIVED, ActionStatus.AMBIGUOUS: Ending.LOST}
-            self._verdict = endings.get(status, trip.gave_up)
-        elif action == Halt():
-            gave_up = Ending.STUCK if self._decisions_left < 0 else trip.gave_up
-            if status == ActionStatus.DONE:
-                self._verdict = Ending.ARRIVED if was_there else gave_up
-            else:
-                self._verdict = Ending.LOST if was_there or self._arrivals[trip.place] else gave_up
+        super().observe(action, result)
+        if self._aim and result.status in (ActionStatus.INTERRUPTED, ActionStatus.DIVERTED):
+            self._rethink()
+
+    def _next_move(self) -> int | None:
+        if self._first_move is not None:
+            first, self._first_move = self._first_move, None
+            return first
+        # Values that lead in a circle have not converged.
+        place = self.trip.place
+        circling = place in self._visited and not self._exploration
+        self._visited.add(place)
+        move = None if circling else self._choose()
+        if move is None and not self._arrivals[place]:
+            self._rethink()
+            move = self._choose()
+        return move
 
     def _solve(self, routes: RouteMDP, start_from: Floats | None = None) -> tuple[Floats, Bools]:
         if self._aim:
             return values_to_point(routes, self._goal.room, self._aim, self.trip)
         return routes.values(self._goal.room, start_from, self.trip.seen), self._arrivals
 
-    def _solve_again(self) -> None:
+    def _rethink(self) -> None:
         """Masking a shut door is not enough, since the values next door would still lead back to it."""
         self._values, self._arrivals = self._solve(self._routes, self._values)
         self._visited.clear()

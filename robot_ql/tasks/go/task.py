@@ -13,7 +13,6 @@ from robot_ql.navigation.goal import Goal, GoalName
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.graph_builders import cell_graph, door_graph, room_graph
 from robot_ql.routing.route_mdp import RouteMDP, bare_routes, best_move
-from robot_ql.routing.solver import Solver
 from robot_ql.tasks.agent import Policy
 from robot_ql.tasks.description import Description, QByName
 from robot_ql.tasks.go.agent import GoPolicy
@@ -66,7 +65,7 @@ class GoTask(Task):
             )
 
     def solve(self, seed: int) -> ValueTable:
-        routes, earlier = self._routes(seed), self.goal_values()
+        routes, earlier = self.routes, self.goal_values()
         values = [routes.values(room, earlier.get(room)) for room in self._goal_rooms]
         return ValueTable(np.array(self._goal_rooms), np.array(values))
 
@@ -108,13 +107,13 @@ class GoTask(Task):
             raise InputError(f"The table has not learned a way {between} yet. Train it further with `resume()`.")
 
     def policy(self, explain: bool = False, guarded: bool = True) -> GoPolicy:
-        return GoPolicy(self._routes(), self.goal_values(), explain=explain)
+        return GoPolicy(self.routes, self.goal_values(), explain=explain)
 
     def warm_up(self) -> None:
-        self._routes().values(self._goal_rooms[0])
+        self.routes.values(self._goal_rooms[0])
 
     def training_round(self, size: int, rng: np.random.Generator) -> list[TrainingTrip]:
-        return exploring_trips(self._routes(), self.experience.transitions, self.goal_values(), size, rng)
+        return exploring_trips(self.routes, self.experience.transitions, self.goal_values(), size, rng)
 
     def baselines(self, oracle: Callable[[], RouteMDP]) -> Mapping[str, Callable[[], Policy]]:
         return {"planner": lambda: GoPolicy(bare_routes(self.plan)), "informed": lambda: GoPolicy(oracle())}
@@ -162,6 +161,3 @@ class GoTask(Task):
     def _goal_rooms(self) -> list[int]:
         rooms = self.plan.rooms
         return list(range(len(rooms))) if self.recipe.goal is None else [rooms.index(self.recipe.goal)]
-
-    def _routes(self, seed: int = 0) -> RouteMDP:
-        return replace(self.routes, solver=Solver(self.recipe.algorithm, seed, len(self._goal_rooms)))
