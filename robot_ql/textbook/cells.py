@@ -4,10 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 
+MAX_STATES = 2_000
+MAX_MOVES = 100_000
 MOST_REWARD = 1e15
 
 _NO_DOOR = {"", "-", "--", "nan", "na", "n/a", "#n/a", "none", "null", "-inf", "-infinity", "-∞"}
-_PLAIN = str.maketrans("−–—", "---", "'’")  # noqa: RUF001
+_INFINITY = {"inf", "+inf", "infinity", "∞"}
+_PLAIN = str.maketrans("−–—－．０１２３４５６７８９", "----.0123456789", "'’")  # noqa: RUF001
 _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"[+-]?(\d+|\d{1,3}([.,]\d{3})+)?([.,]\d*)?(?<=[\d.])(e[+-]?\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -16,7 +19,7 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 def is_value(cell: str) -> bool:
     """Whether this can be a reward or "no door", rather than only a name."""
     text = _plain(cell)
-    return text in _NO_DOOR or (bool(_NUMBER.fullmatch(text)) and any(map(str.isdigit, text)))
+    return text in _NO_DOOR or text in _INFINITY or (bool(_NUMBER.fullmatch(text)) and any(map(str.isdigit, text)))
 
 
 def whole_number(cell: str) -> int | None:
@@ -39,10 +42,12 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def reward_in(cell: str, shown_marks: set[str], usual_mark: str) -> float:
-    """The reward, or NaN for no door. Raises ValueError with the remedy."""
+    """The number, or NaN for a blank or a word for no door. Raises ValueError with the remedy."""
     text = _plain(cell)
     if text in _NO_DOOR:
         return math.nan
+    if text in _INFINITY:
+        return math.inf
     if not is_value(cell):
         raise ValueError("is not a number. Write a reward, or -1, - or nothing where there is no door.")
     decimal = next(iter(decimal_marks([cell])), "")
@@ -55,10 +60,7 @@ def reward_in(cell: str, shown_marks: set[str], usual_mark: str) -> float:
         else:
             whole = text.replace(mark, "")
             raise ValueError(f"is ambiguous. Write {whole} for thousands, or {text}0 for a decimal fraction.")
-    reward = float(re.sub("[.,]", lambda mark: "." if mark[0] == decimal else "", text))
-    if abs(reward) > MOST_REWARD:
-        raise ValueError(f"is beyond the limit of ±{MOST_REWARD:g}. Scale the rewards down.")
-    return math.nan if reward == -1 else reward
+    return float(re.sub("[.,]", lambda mark: "." if mark[0] == decimal else "", text))
 
 
 def _plain(cell: str) -> str:

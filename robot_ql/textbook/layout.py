@@ -8,7 +8,10 @@ from typing import NamedTuple
 from robot_ql.errors import InputError, suggest
 from robot_ql.textbook.cells import is_value, whole_number
 
+NEXT_STATES = "The columns must be next states, not actions: give each state one row and one column."
+
 _MOST_TITLE_ROWS = 30
+_DIRECTIONS = {"up", "down", "left", "right"}
 
 
 class Row(NamedTuple):
@@ -31,9 +34,11 @@ class Square(NamedTuple):
 
     states: list[str]
     rows: list[Row]
+    named: bool = True
 
 
 def find_square(rows: Sequence[Row]) -> Square:
+    rows = _with_words_put_right(rows)
     filled = [row for row in rows if row.filled]
     for index, header in enumerate(filled[:_MOST_TITLE_ROWS]):
         below = filled[index + 1 :]
@@ -43,6 +48,25 @@ def find_square(rows: Sequence[Row]) -> Square:
             if columns and sorted(columns) == sorted(labels[: len(columns)]) and _are_names(header, columns, below):
                 return _named_both_ways(header, columns, below)
     return _named_at_most_one_way(rows, filled)
+
+
+def _with_words_put_right(rows: Sequence[Row]) -> Sequence[Row]:
+    """A last column of words is the states' names, which go first, or else remarks, which are dropped."""
+    filled = [row for row in rows if row.filled]
+    width = max((len(row.cells) for row in filled), default=0)
+    table = [row for row in filled if len(row.cells) == width]
+    if width < 3 or len(table) < 3:
+        return rows
+    header, *body = table
+    words = {row.cells[-1] for row in body} - {""}
+    if not words or any(map(is_value, words)) or any(map(is_value, filter(None, header.cells))):
+        return rows
+    if words == set(header.cells[:-1]):
+        return [Row(row.line, row.cells[-1:] + row.cells[:-1]) if len(row.cells) == width else row for row in rows]
+    labels = {row.filled[0] for row in body}
+    if header.cells[-1] not in labels and labels <= set(header.cells):
+        return [Row(row.line, row.cells[: width - 1]) for row in rows]
+    return rows
 
 
 def _spelled_as(columns: list[str], labels: list[str]) -> list[str]:
@@ -103,10 +127,14 @@ def _named_at_most_one_way(rows: Sequence[Row], filled: list[Row]) -> Square:
     indent = min(row.indent for row in data)
     labels = [row.cells[indent] for row in data]
     used = max(len(row.cells) - row.cells[::-1].index(row.filled[-1]) for row in data) - indent
+    if header:
+        _check_not_actions(header, labels, used)
     if 2 * sum(map(is_value, labels)) < len(labels) or (_counts_up(labels) and used == len(data) + 1):
         if header and len(header.filled) >= len(data) - 1:
             _explain_mismatch(header, data)
         _check_distinct(labels, data[0].line)
+        if used <= len(data) and len({len(row.cells) for row in data}) == 1 and len(data[0].cells) == indent + used:
+            raise InputError(f"has {len(data)} states and {used - 1} columns of rewards. {NEXT_STATES}")
         return Square(labels, [_cut(row, indent + 1, len(data)) for row in data])
     corner, *top_row = data[0].cells
     first_column = [row.cells[0] for row in data[1:]]
@@ -130,13 +158,26 @@ def _named_at_most_one_way(rows: Sequence[Row], filled: list[Row]) -> Square:
     if width < len(data) or all(any(row.cells[indent + len(data) :]) for row in data):
         raise InputError(
             f"lines {data[0].line} to {data[-1].line} are {len(data)} rows of {width} cells. "
-            "A reward matrix is square: a row and a column for each state."
+            f"A reward matrix is square. {NEXT_STATES}"
         )
     body = [_cut(row, indent, len(data)) for row in data]
     if header and len(header.filled) == len(data):
         _check_distinct(header.filled, header.line)
         return Square(header.filled, body)
-    return Square([str(number) for number in range(len(data))], body)
+    return Square([str(number) for number in range(len(data))], body, named=False)
+
+
+def _check_not_actions(header: Row, labels: list[str], used: int) -> None:
+    """A table of states by actions can be square too, but its columns are not called as its rows are."""
+    names = [name.casefold() for name in header.filled]
+    columns = names[-(used - 1) :]
+    if 2 * sum(map(is_value, labels)) < len(labels):
+        are_actions = len(names) in (used - 1, used) and not {label.casefold() for label in labels} & set(names)
+    else:
+        numbered = len(names) == used > 2 and _counts_up(labels) and names[0] in ("s", "state", "states")
+        are_actions = numbered or len(_DIRECTIONS.intersection(names)) > 2
+    if are_actions:
+        raise InputError(f"line {header.line}: no row is called '{header.filled[-len(columns)]}'. {NEXT_STATES}")
 
 
 def _is_remark(row: Row) -> bool:

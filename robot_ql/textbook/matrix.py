@@ -1,113 +1,98 @@
-"""Reading a reward matrix as people save it."""
+"""A checked reward matrix, from a file, from text or from Python's values."""
 
-import csv
-import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
 from robot_ql.files import read_text
-from robot_ql.textbook.cells import decimal_marks, reward_in
-from robot_ql.textbook.layout import Row, Square, find_square
+from robot_ql.textbook.cells import MAX_MOVES, MOST_REWARD
+from robot_ql.textbook.delimited import Numbers, read_numbers
+from robot_ql.textbook.doors import NoDoor, no_door_mark, without_walls
+from robot_ql.textbook.nested import check_state_count, numbers_in
+from robot_ql.textbook.other_files import check_not_a_world, check_not_binary
+from robot_ql.textbook.pasted.program import MAX_CHARACTERS, find_matrix
 
 MAX_BYTES = 20_000_000
-MAX_STATES = 2_000
-MAX_MOVES = 100_000
 
-_SPARE_LINES = 100
-_SPREADSHEET_ROWS = 1_048_576
-_SEPARATORS = "\t;|,"
-_PYTHON_BRACKETS = re.compile(r"(?m)^(?:[\w. =(]*\[ ?\[| *\[)(?=[-+\d. ]|nan)|(?<=[\d.n ])\][\]), ]{0,9}$")
-_MARKDOWN_RULE = re.compile(":?---+:?")
+_MAY_BE_CODE = re.compile(r"[\[{]|\(\s*+[(c'\"]|=\s*+c\(")
+_BETWEEN_ROWS = re.compile(r"\][ ,]*+\[")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RewardMatrix:
     """Named states, and the reward for going from each to each."""
 
     states: tuple[str, ...]
     rewards: Floats
     """Rows are states and columns are next states. NaN means no door."""
+    named: bool = True
+    """False if no names were given, so that the states are just numbered from 0."""
+
+    def __repr__(self) -> str:
+        return f"<RewardMatrix: {len(self.states):,} states, {np.count_nonzero(~np.isnan(self.rewards)):,} moves>"
 
 
-def read_matrix(path: Path | str) -> RewardMatrix:
+def read_matrix(path: Path | str, no_door: float | str | None = None) -> RewardMatrix:
+    """A table or pasted code. `no_door` marks a wall in place of -1; blanks, NaN and -inf always do."""
+    check_not_binary(Path(path))
     text = read_text(Path(path), MAX_BYTES)
-    try:
-        return parse_matrix(text)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with _within(str(path)):
+        return parse_matrix(text, no_door)
 
 
-def parse_matrix(text: str) -> RewardMatrix:
-    if text.count("\n") > _SPREADSHEET_ROWS:
-        raise InputError(f"has over {_SPREADSHEET_ROWS:,} lines. The limit is {MAX_STATES:,} states.")
-    lines = [line for line in text.splitlines() if line.strip(_SEPARATORS + " ")]
-    if len(lines) > MAX_STATES + _SPARE_LINES:
-        raise InputError(f"has {len(lines):,} rows. The limit is {MAX_STATES:,} states.")
-    if "[" in text:
-        text = _PYTHON_BRACKETS.sub("", text)
-    separator = next((each for each in _SEPARATORS if 2 * sum(each in line for line in lines) > len(lines)), " ")
-    try:
-        return _matrix_of(text, separator)
-    except InputError as error:
-        if separator != ",":
-            raise
-        # The commas may be decimal ones, between spaces.
-        try:
-            return _matrix_of(text, " ")
-        except InputError:
-            raise error from None
+def parse_matrix(text: str, no_door: float | str | None = None) -> RewardMatrix:
+    mark = no_door_mark(no_door)
+    check_not_a_world(text)
+    return _checked(_numbers_in_text(text, mark.word), mark)
 
 
-def _matrix_of(text: str, separator: str) -> RewardMatrix:
-    square = find_square(_rows_of(text, separator))
-    if len(square.states) > MAX_STATES:
-        raise InputError(f"has {len(square.states):,} states. The limit is {MAX_STATES:,}.")
-    rewards = _rewards_of(square, usual_mark="," if separator == ";" else ".")
+def matrix_of(rows: Any, no_door: float | str | None = None) -> RewardMatrix:
+    """From a nested list, an array or a dictionary of dictionaries. None, NaN, -inf and -1 or `no_door` are walls."""
+    mark = no_door_mark(no_door)
+    with _within("The reward matrix"):
+        return _checked(numbers_in(rows, mark.word), mark)
+
+
+def _numbers_in_text(text: str, no_door_word: str | None) -> Numbers:
+    if _MAY_BE_CODE.search(text):
+        if len(text) > MAX_CHARACTERS:
+            with _within(f"is too long to be read as code ({MAX_CHARACTERS:,} characters), and as plain rows"):
+                return read_numbers(_BETWEEN_ROWS.sub("]\n[", text), no_door_word)
+        if found := find_matrix(text, {no_door_word: None} if no_door_word else {}):
+            with _within(f"line {found.line}"):
+                return numbers_in(found.value, no_door_word)
+    return read_numbers(text, no_door_word)
+
+
+def _checked(numbers: Numbers, mark: NoDoor) -> RewardMatrix:
+    check_state_count(len(numbers.values))
+    states = tuple(numbers.names or map(str, range(len(numbers.values))))
+    rewards = without_walls(numbers.values, mark)
+    for row, column in np.argwhere(np.abs(rewards) > MOST_REWARD)[:1]:
+        reward = rewards[row, column]
+        raise InputError(
+            f"row '{states[row]}', column '{states[column]}': {reward:g} is beyond the limit of ±{MOST_REWARD:g}. "
+            f"Scale the rewards down, or give `no_door={reward}` if it marks a wall."
+        )
     moves = np.count_nonzero(~np.isnan(rewards))
     if not 0 < moves <= MAX_MOVES:
         raise InputError(
             f"has {moves:,} legal moves, and must have from 1 to {MAX_MOVES:,}. "
-            "A cell of -1 means no door, and 0 means a door that pays nothing."
+            "A cell of -1, or of the value given as `no_door=`, means no door. Any other number is a door."
         )
-    return RewardMatrix(tuple(square.states), rewards)
+    return RewardMatrix(states, rewards, named=numbers.names is not None)
 
 
-def _rows_of(text: str, separator: str) -> list[Row]:
-    if separator == " ":
-        text = text.replace("\t", " ")
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows: list[Row] = []
+@contextmanager
+def _within(place: str) -> Iterator[None]:
     try:
-        for cells in reader:
-            row = Row(reader.line_num, [cell.strip() for cell in cells])
-            if len(row.cells) > MAX_STATES + _SPARE_LINES and len(row.filled) > MAX_STATES + 1:
-                raise InputError(f"line {row.line} has {len(cells):,} cells. The limit is {MAX_STATES:,} states.")
-            if row.filled and all(map(_MARKDOWN_RULE.fullmatch, row.filled)):
-                continue
-            # Spreadsheets can save a million empty rows, of which a matrix could use only so many.
-            if row.filled or (separator != " " and len(cells) > 1 and len(rows) <= MAX_STATES):
-                rows.append(Row(row.line, row.filled) if separator == " " else row)
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num}: {error}. Look for a quote that is not closed.") from None
-    return rows
-
-
-def _rewards_of(square: Square, usual_mark: str) -> Floats:
-    distinct = {cell for row in square.rows for cell in row.cells}
-    if len(distinct) > MAX_MOVES + _SPARE_LINES:
-        raise InputError(f"has more than the limit of {MAX_MOVES:,} legal moves. Write -1 where there is no door.")
-    shown_marks = decimal_marks(distinct)
-    known: dict[str, float] = {}
-    for row in square.rows:
-        for state, cell in zip(square.states, row.cells, strict=True):
-            if cell not in known:
-                try:
-                    known[cell] = reward_in(cell, shown_marks, usual_mark)
-                except ValueError as error:
-                    raise InputError(f"line {row.line}, column '{state}': '{cell[:40]}' {error}") from None
-    return np.array([[known[cell] for cell in row.cells] for row in square.rows])
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

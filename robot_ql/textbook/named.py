@@ -8,16 +8,18 @@ import numpy as np
 from robot_ql.errors import InputError, suggest
 from robot_ql.learning.problem import Outcome, Problem
 from robot_ql.learning.settings import check_range
+from robot_ql.shipped import shipped
 from robot_ql.textbook.cells import MOST_REWARD
-from robot_ql.textbook.exercise import MATRIX_GAMMA, Exercise, Lesson, matrix_exercise, state_named
+from robot_ql.textbook.exercise import Exercise, Lesson, matrix_exercise, state_named
 from robot_ql.textbook.matrix import RewardMatrix, read_matrix
+from robot_ql.textbook.other_files import IS_A_WORLD
 
 NAMES = ("six_rooms", "four_nodes", "recycling_robot", "cliff", "dyna_maze")
 
 _GOAL_REWARD = 100.0
 _SEARCH_PAY, _RESCUE_PAY = 2.0, -3.0
 _FALL_REWARD = -100.0
-_DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 _CLIFF = (
     "............",
     "............",
@@ -35,16 +37,37 @@ _DYNA_MAZE = (
 
 
 def load_exercise(
-    source: str | Path, *, goal: str | None = None, gamma: float | None = None, terminal_goal: bool = False
+    source: str | Path,
+    *,
+    goal: str | None = None,
+    gamma: float | None = None,
+    terminal_goal: bool = False,
+    no_door: float | str | None = None,
 ) -> Exercise:
     """A named problem or a matrix file. A file wins if both go by that name."""
+    return load_exercises(source, [gamma], goal=goal, terminal_goal=terminal_goal, no_door=no_door)[0]
+
+
+def load_exercises(
+    source: str | Path,
+    gammas: Sequence[float | None],
+    *,
+    goal: str | None = None,
+    terminal_goal: bool = False,
+    no_door: float | str | None = None,
+) -> list[Exercise]:
+    """The same for each of several discounts, from one reading of the file. None is the problem's own."""
     path = Path(source)
     name = str(source).casefold().replace("-", "_")
-    discount = {} if gamma is None else {"gamma": gamma}
+    discounts = [{} if gamma is None else {"gamma": gamma} for gamma in gammas]
     if path.is_file() or name not in NAMES:
+        if not path.exists() and name in shipped("world"):
+            raise InputError(f"{source}: {IS_A_WORLD} {suggest(name, NAMES)}")
         if not path.exists():
             raise InputError(f"{source}: there is no such file or named problem. {suggest(path.name, NAMES)}")
-        matrix = read_matrix(path)
+        matrix = read_matrix(path, no_door)
+    elif no_door is not None:
+        raise InputError(f"{name} has its doors built in. Leave out `no_door=`, which is for a matrix file.")
     elif name == "six_rooms":
         matrix, goal = _doors("ABCDEF", "AE BD BF CD DE EF", goal or "F", stay=True)
     elif name == "four_nodes":
@@ -52,14 +75,13 @@ def load_exercise(
     elif name == "recycling_robot":
         if goal is not None or terminal_goal:
             raise InputError(f"{name} works for ever and has no goal. Leave out `goal=` and `terminal_goal=True`.")
-        return recycling_robot(**discount)
+        return [recycling_robot(**discount) for discount in discounts]
     else:
-        exercise = cliff(**discount) if name == "cliff" else dyna_maze(**discount)
-        if goal is not None and exercise.state(goal, "`goal=`") != exercise.goal:
+        exercises = [cliff(**discount) if name == "cliff" else dyna_maze(**discount) for discount in discounts]
+        if goal is not None and exercises[0].state(goal, "`goal=`") != exercises[0].goal:
             raise InputError(f"{name} has a fixed goal. Leave out `goal=`.")
-        return exercise
-    gamma = MATRIX_GAMMA if gamma is None else gamma
-    return matrix_exercise(matrix, str(source), goal=goal, gamma=gamma, terminal_goal=terminal_goal)
+        return exercises
+    return [matrix_exercise(matrix, str(source), goal=goal, terminal_goal=terminal_goal, **each) for each in discounts]
 
 
 def recycling_robot(
@@ -130,9 +152,9 @@ def _grid_world(
         return Outcome(states.get(ahead, states[cell]), step_reward, gamma)
 
     actions = [
-        [] if state == goal else [[outcome(cell, *step)] for step in _DIRECTIONS.values()]
+        [] if state == goal else [[outcome(cell, *step)] for step in DIRECTIONS.values()]
         for cell, state in states.items()
     ]
     names = tuple(cell_name(*cell) for cell in states)
-    moves = tuple(_DIRECTIONS) * (len(states) - 1)
+    moves = tuple(DIRECTIONS) * (len(states) - 1)
     return Exercise(name, Problem.from_outcomes(actions, [start]), names, moves, gamma, goal, start, grid, lesson)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from robot_ql.errors import InputError
-from robot_ql.textbook.matrix import MAX_STATES, parse_matrix, read_matrix
+from robot_ql.textbook.cells import MAX_STATES
+from robot_ql.textbook.matrix import parse_matrix, read_matrix
 
 X = np.nan
 REWARDS = [[X, 0.5, X], [-2, X, 100], [X, 0, X]]
@@ -18,6 +19,9 @@ REWARDS = [[X, 0.5, X], [-2, X, 100], [X, 0, X]]
         (",C,A,B\nA,-1,-1,0.5\nB,100,-2,-1\nC,-1,-1,0\n", "ABC"),
         (",,,,\n,,A,B,C,\n,A,,0.5,,\n,B,-2,,100,\n,C,,0,,\n", "ABC"),
         ("| | A | B | C |\n|---|---|---|---|\n| A | - | 0.5 | - |\n|B|-2|-|100|\n|C|-|0|-|", "ABC"),
+        (",A,B,C,Remarks\nA,－１,0.5,-1,the hall\nB,-2,-1,100,\nC,-1,0,-1,ok\n", "ABC"),  # noqa: RUF001
+        ("C,B,A,\n-1,0.5,-1,A\n100,-1,-2,B\n-1,0,-1,C\n", "ABC"),
+        ("[[-1, 0.5, -1]\n [-2, -1, 100]\n [-1, 0, -1]]", "012"),
         ("TO,a,b,c\nA,-1,0.5,-1\nB,-2,-1,100\nC,-1,0,-1\n", "ABC"),
         ("A,B,C\n-1,0.5,-1\n-2,-1,100\n-1,0,-1\n", "ABC"),
         ("A,-1,0.5,-1\nB,-2,-1,100\nC,-1,0,-1\n", "ABC"),

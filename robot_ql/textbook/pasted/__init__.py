@@ -1,0 +1,1 @@
+"""Reward matrices that were pasted from a program. The code is parsed, and never run."""
