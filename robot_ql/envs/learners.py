@@ -1,12 +1,16 @@
 """Our learners on anyone's discrete Gymnasium environment."""
 
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from scipy.sparse import csr_array
 
+from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
 from robot_ql.learning.learner import Learner
 from robot_ql.learning.settings import Settings, check_range
@@ -14,6 +18,9 @@ from robot_ql.learning.trainer import Training
 
 MAX_ACTIONS = 100_000
 MAX_VALUES = 20_000_000
+
+_TIE = 1e-9
+_HORIZON = 1_000
 
 Info = Mapping[str, Any]
 
@@ -47,9 +54,12 @@ class GymLearner:
         self._states: dict[tuple[Hashable, bytes], int] = {}
         self._legal: list[list[int]] = []
         self._terminal = self._add_state([])
+        self._experience = _Experience()
+        self._choices: dict[int, int] | None = None
 
     def train(self, episodes: int) -> Training:
         """Learn for so many more episodes. Termination stops bootstrapping; truncation does not."""
+        self._choices = None
         played = np.array([self._play_episode() for _ in range(episodes)]).reshape(-1, 2)
         learner = self._learner
         return Training(learner.q, learner.updates, learner.planning_updates, played[:, 0], played[:, 1].astype(int))
@@ -64,10 +74,19 @@ class GymLearner:
         return dict(zip(self._legal[state], self._learner.values(state).tolist(), strict=True))
 
     def act(self, observation: Any, info: Info | None = None) -> int:
-        """The best legal action; among equals, the first."""
+        """The best legal action. Among equals, it is the one that has been seen to lead soonest to an ending.
+
+        Where the best actions only lead round a circle that does not earn their values, as they can at γ 1, it is
+        the way out that gives up least.
+        """
         values = self.values(observation, info)
         if not values:
             raise InputError("The action mask allows no action.")
+        if self._choices is None:
+            self._choices = self._experience.choices([self._learner.values(each) for each in range(len(self._legal))])
+        state = self._states.get(self._key(observation, info or {}))
+        if state in self._choices:
+            return self._legal[state][self._choices[state]]
         return max(values, key=values.__getitem__)
 
     def _play_episode(self) -> tuple[float, int]:
@@ -80,6 +99,7 @@ class GymLearner:
             next_state = self._terminal if terminated else self._state(observation, info)
             discount = 0.0 if terminated else info.get("discount", self._gamma)
             self._learner.learn(state, choice, float(reward), discount, next_state)
+            self._experience.add(state, choice, float(reward), float(discount), next_state)
             state, earned, steps = next_state, earned + float(reward), steps + 1
         self._learner.end_episode()
         return earned, steps
@@ -105,6 +125,71 @@ class GymLearner:
     def _key(self, observation: Any, info: Info) -> tuple[Hashable, bytes]:
         mask = np.asarray(info["action_mask"], bool).tobytes() if "action_mask" in info else b""
         return _hashable(observation), mask
+
+
+class _Experience:
+    """Where each action has led. Values alone cannot tell a way on from a circle that costs nothing."""
+
+    def __init__(self) -> None:
+        self._led_to: defaultdict[tuple[int, int], Counter[int]] = defaultdict(Counter)
+        self._rewards: defaultdict[tuple[int, int], float] = defaultdict(float)
+        self._discounts: defaultdict[tuple[int, int], float] = defaultdict(float)
+
+    def add(self, state: int, choice: int, reward: float, discount: float, next_state: int) -> None:
+        self._led_to[state, choice][next_state] += 1
+        self._rewards[state, choice] += reward
+        self._discounts[state, choice] += discount
+
+    def choices(self, values: list[Floats]) -> dict[int, int]:
+        """A choice for each state from which an ending can be reached, given each state's action values."""
+        floors = np.array([each.max() - _TIE * abs(each.max()) if len(each) else 0.0 for each in values])
+        ways = self._ways_out(values, floors, floors)
+        circling = [state for state, each in enumerate(values) if len(each) and state not in ways]
+        if not circling:
+            return ways
+        earned = self._earned({state: int(values[state].argmax()) for state in circling}, len(values))
+        lowered = floors.copy()
+        lowered[circling] = np.minimum(floors, np.nextafter(earned, np.inf))[circling]
+        return self._ways_out(values, floors, lowered)
+
+    def _ways_out(self, values: list[Floats], best: Floats, floors: Floats) -> dict[int, int]:
+        """Dijkstra back from the endings, by actions worth their floor: least value lost, then fewest steps."""
+        leading_to: defaultdict[int, list[tuple[float, int, int]]] = defaultdict(list)
+        queue: list[tuple[float, int, int, int]] = []
+        for state, each in enumerate(values):
+            if not len(each):
+                queue.append((0.0, 0, state, -1))
+            for choice in np.flatnonzero(each >= floors[state]).tolist():
+                loss = max(0.0, float(best[state] - each[choice]))
+                if (state, choice) in self._led_to:
+                    for next_state in self._led_to[state, choice]:
+                        leading_to[next_state].append((loss, state, choice))
+                elif not loss:
+                    queue.append((0.0, len(values), state, choice))  # untried, so perhaps a way out
+        heapq.heapify(queue)
+        ways: dict[int, int] = {}
+        while queue:
+            lost, steps, state, choice = heapq.heappop(queue)
+            if state not in ways:
+                ways[state] = choice
+                for loss, earlier, its_choice in leading_to[state]:
+                    heapq.heappush(queue, (lost + loss, steps + 1, earlier, its_choice))
+        return ways
+
+    def _earned(self, policy: dict[int, int], state_count: int) -> Floats:
+        """What following these choices has been seen to pay, from each state."""
+        rewards, entries = np.zeros(state_count), []
+        for move in policy.items():
+            tries = self._led_to[move].total()
+            rewards[move[0]] = self._rewards[move] / tries
+            discount = self._discounts[move] / tries
+            entries += [(discount * times / tries, move[0], to) for to, times in self._led_to[move].items()]
+        weights, states, next_states = zip(*entries, strict=True)
+        onward = csr_array((weights, (states, next_states)), shape=(state_count, state_count))
+        earned = rewards
+        for _ in range(_HORIZON):
+            earned = rewards + onward @ earned
+        return earned
 
 
 def _is_discrete(space: spaces.Space[Any]) -> bool:

@@ -52,6 +52,57 @@ def test_the_learned_policy_is_within_one_percent_of_the_optimum(name, settings,
     assert learned == pytest.approx(best, rel=0.01)
 
 
+def greedy_episode(env, learner):
+    observation, info = env.reset()
+    for steps in range(1, 100):
+        observation, reward, terminated, _, info = env.step(learner.act(observation, info))
+        if terminated:
+            return reward, steps
+    return None, steps
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("algorithm", ["q-learning", "sarsa", "double-q", "q-lambda", "dyna-q", "dyna-q+"])
+@pytest.mark.parametrize("alpha", [0.1, 1])
+def test_undiscounted_ties_and_near_ties_do_not_lead_in_a_circle(algorithm, alpha, seed):
+    env = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    alpha = min(alpha, 0.3) if algorithm in ("sarsa", "double-q") else alpha  # at 1 they forget the way
+    learner = GymLearner(env, Settings(algorithm, alpha=alpha, epsilon=0.3), gamma=1, seed=seed)
+    learner.act(0)
+    assert learner.train(600).returns.any()
+    assert greedy_episode(env, learner)[0] == 1
+
+
+def test_among_equals_the_shortest_way_is_taken():
+    env = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    learner = GymLearner(env, Settings(alpha=1, epsilon=1), gamma=1)
+    learner.train(2000)
+    assert set(learner.values(0).values()) == {1}
+    assert greedy_episode(env, learner) == (1, 6)
+
+
+class StayOrLeave(gymnasium.Env):
+    """Action 0 stays and action 1 ends the episode, each for its own pay."""
+
+    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(2)
+
+    def __init__(self, *pay):
+        self.pay = pay
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.pay[action], action == 1, False, {}
+
+
+@pytest.mark.parametrize("pay", [(1, 9.9), (0, -0.01), (-1, -11)])
+def test_a_circle_that_earns_its_value_is_kept_to(pay):
+    learner = GymLearner(StayOrLeave(*pay), Settings(alpha=1, epsilon=1), gamma=0.9)
+    learner.train(300)
+    assert learner.act(0) == 0
+
+
 class OneStep(gymnasium.Env):
     """Pays 1 and stays put, and the episode is over one way or the other. Action 6 is masked."""
 
