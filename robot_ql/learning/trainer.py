@@ -34,7 +34,7 @@ _UPDATES_PER_CALL = 1 << 21
 _EPISODE = np.dtype([("number", "i8"), ("state", "i8"), ("action", "i8"), ("steps", "i8"), ("earned", "f8")])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Training:
     """A learned table, and how the learning went."""
 
@@ -47,6 +47,9 @@ class Training:
     lengths: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     residual: float | None = None
     """Value iteration's largest remaining Bellman error."""
+
+    def __repr__(self) -> str:
+        return f"<Training: {len(self.q):,} values, {self.updates:,} updates, {len(self.returns):,} episodes logged>"
 
 
 class _World(NamedTuple):

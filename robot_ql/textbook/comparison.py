@@ -30,7 +30,7 @@ class Interval(NamedTuple):
     margin: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Curves:
     """Learning curves. A row for each seed."""
 
@@ -42,6 +42,10 @@ class Curves:
     greedy_steps: Floats
     unfinished: int
     """The seeds whose final table does not always reach an ending, in a problem that has one."""
+
+    def __repr__(self) -> str:
+        seeds, episodes = self.returns.shape
+        return f"<Curves: {seeds:,} seeds of {episodes:,} episodes, mean return {self.returns.mean():.4g}>"
 
     def measured(self, measure: str) -> Floats:
         return self.steps if measure == "steps" else self.returns
@@ -108,7 +112,7 @@ def contestants(
 
 
 def compare(
-    problem: Problem,
+    problem: Problem | Mapping[str, Problem],
     settings: Mapping[str, Settings],
     *,
     episodes: int,
@@ -116,25 +120,34 @@ def compare(
     seed: int = 0,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Curves]:
-    """Train each of the labelled settings from zeros, on the same `seeds` seeds, which follow from `seed`."""
+    """Train each of the labelled settings from zeros, on the same `seeds` seeds, which follow from `seed`.
+
+    Given several labelled problems, such as one for each γ, each of the settings is trained on each.
+    """
+    problems = {"": problem} if isinstance(problem, Problem) else problem
+    entries = {
+        label if len(problems) == 1 else f"{label}, {variant}": (world, each)
+        for label, each in settings.items()
+        for variant, world in problems.items()
+    }
     check_range("seeds", seeds, 2, 100_000)
     check_range("episodes", episodes, 1, MAX_LOGGED_EPISODES)
-    if len(settings) * seeds * episodes > MAX_LOGGED_EPISODES:
+    if len(entries) * seeds * episodes > MAX_LOGGED_EPISODES:
         raise InputError(f"That is over {MAX_LOGGED_EPISODES:,} episodes in all. Lower `seeds=` or `episodes=`.")
-    if not np.diff(problem.first_action)[problem.starts].any():
+    if not all(np.diff(world.first_action)[world.starts].any() for world in problems.values()):
         raise InputError("No move leads out of the start, so there is nothing to learn. Give another `start=`.")
     for each in settings.values():
         method_of(each.algorithm)
     results: dict[str, Curves] = {}
-    for label, each in settings.items():
+    for label, (world, each) in entries.items():
         greedy = Settings(alpha=0, epsilon=0, max_steps=each.max_steps)
         runs, unfinished = [], 0
         for run_seed in np.random.SeedSequence(seed).generate_state(seeds).tolist():
-            learned = train(problem, each, episodes=episodes, seed=run_seed)
-            tested = train(problem, greedy, episodes=_GREEDY_EPISODES, seed=run_seed, q=learned.q)
+            learned = train(world, each, episodes=episodes, seed=run_seed)
+            tested = train(world, greedy, episodes=_GREEDY_EPISODES, seed=run_seed, q=learned.q)
             runs.append((learned.returns, learned.lengths, tested.returns.mean(), tested.lengths.mean()))
-            unfinished += bool(problem.ends.any() and tested.lengths.max() == each.max_steps)
-            report(len(results) * seeds + len(runs), len(settings) * seeds)
+            unfinished += bool(world.ends.any() and tested.lengths.max() == each.max_steps)
+            report(len(results) * seeds + len(runs), len(entries) * seeds)
         returns, steps, greedy_returns, greedy_steps = (np.array(one, float) for one in zip(*runs, strict=True))
         results[label] = Curves(returns, steps, greedy_returns, greedy_steps, unfinished)
     return results

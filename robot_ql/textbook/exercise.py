@@ -27,7 +27,7 @@ class Lesson:
     measure: Literal["return", "steps"] = "return"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Exercise:
     """A decision problem for `solve` and `compare`."""
 
@@ -42,6 +42,12 @@ class Exercise:
     grid: tuple[str, ...] = ()
     """A grid world's map, a character for each cell."""
     lesson: Lesson = field(default_factory=Lesson)
+
+    def __repr__(self) -> str:
+        goal = "no goal" if self.goal is None else f"goal {self.states[self.goal]}"
+        return (
+            f"<Exercise {self.name}: {len(self.states):,} states, {len(self.moves):,} moves, {goal}, γ {self.gamma:g}>"
+        )
 
     def state(self, name: str, option: str) -> int:
         return state_named(self.states, name, f"{self.name}: {option}")

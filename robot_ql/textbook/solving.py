@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from robot_ql.errors import InputError
 from robot_ql.learning.algorithms import ON_POLICY, PLANNERS, algorithm_named
 from robot_ql.learning.exact import Exact, bellman_errors, best_actions, value_iteration
 from robot_ql.learning.problem import Problem
-from robot_ql.learning.settings import Decay, Settings
-from robot_ql.learning.trainer import Trainer
+from robot_ql.learning.settings import Decay, Settings, check_range
+from robot_ql.learning.trainer import MAX_EPISODES
 from robot_ql.textbook.exercise import Exercise
+from robot_ql.textbook.history import RecordingTrainer, Snapshot
 
 # Shares of the largest value. Sampling noise shrinks only with the root of the number of updates.
 _TOLERANCE = 1e-12
@@ -28,9 +30,12 @@ _TRIES_IF_HOPELESS = 20_000
 # The goal's moves are tried only at a start, so a large problem needs its starts closer together.
 _EPISODE_STEPS, _EPISODE_STEPS_IF_LARGE = 20, 2
 _LARGE = 1_000
+_TOO_SLOW = "Learning is too slow here. Try a lower `gamma=`, or `algorithm=value-iteration`."
+# A random walk down a corridor of n states takes about n² steps.
+_STEPS_PER_SQUARED_STATE, _MOST_STEPS = 100, 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Solution:
     """A learned table, and how near it came to the exact one."""
 
@@ -44,6 +49,19 @@ class Solution:
     converged: bool
     obstacle: str | None = None
     """Why it did not converge, and the remedy."""
+    episodes: int = 0
+    """Those that have ended."""
+    cut_short: int = 0
+    """Of the `episodes=` asked for, those that took all of `max_steps`."""
+    history: tuple[Snapshot, ...] = ()
+    """The table as it filled in, if `record=` asked for it."""
+
+    def __repr__(self) -> str:
+        verdict = "converged" if self.converged else "not converged"
+        return f"<Solution: {len(self.q):,} values, {verdict} after {self.updates:,} updates>"
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("q", "history")}
 
 
 def exact_settings(exercise: Exercise, algorithm: str = "q-learning", epsilon: float | Decay | None = None) -> Settings:
@@ -61,48 +79,90 @@ def exact_settings(exercise: Exercise, algorithm: str = "q-learning", epsilon: f
     return Settings(algorithm, alpha, epsilon, exploring_starts=True, max_steps=steps)
 
 
+def episode_settings(
+    exercise: Exercise, algorithm: str = "q-learning", epsilon: float | Decay | None = None
+) -> Settings:
+    """The same for `episodes=`, which run on to the goal. Only a SARSA with no ε makes a random first move."""
+    settings = exact_settings(exercise, algorithm, epsilon)
+    steps = min(_STEPS_PER_SQUARED_STATE * len(exercise.states) ** 2, _MOST_STEPS)
+    return replace(settings, exploring_starts=settings.algorithm in ON_POLICY and epsilon is None, max_steps=steps)
+
+
 def solve(
     exercise: Exercise,
     settings: Settings | None = None,
     *,
     updates: int | None = None,
+    episodes: int | None = None,
+    record: bool = False,
     seed: int = 0,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Solution:
-    """Learn from zeros, with episodes that start anywhere, until converged or for exactly `updates`."""
-    settings = settings or exact_settings(exercise)
-    problem = replace(exercise.problem, starts=np.arange(exercise.problem.state_count))
+    """Learn from zeros until converged, or for exactly so many `updates` or `episodes`.
+
+    Episodes start anywhere, except that on a grid those counted by `episodes` begin at its start.
+    """
+    settings = settings or (exact_settings(exercise) if episodes is None else episode_settings(exercise))
+    if settings.algorithm == "value-iteration" and (record or episodes is not None):
+        raise InputError("value-iteration has no episodes to count or record. Give another `algorithm=`.")
+    if episodes is None:
+        problem = replace(exercise.problem, starts=np.arange(exercise.problem.state_count))
+    elif updates is None:
+        check_range("episodes", episodes, 0, MAX_EPISODES)
+        problem = _with_episode_starts(exercise)
+    else:
+        raise InputError("`episodes=` and `updates=` each say when to stop. Leave out one of them.")
+    until_converged = updates is None and episodes is None
     exact = _exact_answer(exercise)
-    if updates is None and not exact.converged:
+    if until_converged and not exact.converged:
         raise InputError(_why_no_answer(exercise, exact))
     tolerance = _tolerance(exercise, settings)
     obstacle = _obstacle(problem, settings)
 
+    def judged(q: Floats, done: int, planned: int) -> Solution:
+        converged = _agrees(problem, q, exact, tolerance)
+        return Solution(
+            q,
+            done,
+            planned,
+            residual=float(np.abs(bellman_errors(problem, q)).max()),
+            gap=float(np.abs(q - exact.q).max()) if exact.converged else None,
+            converged=converged,
+            obstacle=None if converged else obstacle or (_TOO_SLOW if until_converged else None),
+        )
+
     if settings.algorithm == "value-iteration":
         swept = exact if updates is None else value_iteration(problem, max_updates=updates)
-        q, done, planned = swept.q, swept.updates, 0
-    else:
+        return judged(swept.q, swept.updates, 0)
+    trainer = RecordingTrainer(problem, settings, seed=seed, record=record)
+    if episodes is None:
         budget = _learning_budget(problem, settings, hopeless=bool(obstacle)) if updates is None else updates
-        trainer = Trainer(problem, settings, seed=seed)
-        training = trainer.run(updates=0)
-        while training.updates < budget and (updates or not _agrees(problem, training.q, exact, tolerance)):
-            batch = max(problem.action_count, training.updates // 8)
-            training = trainer.run(updates=min(batch, budget - training.updates))
-            report(training.updates, budget)
-        q, done, planned = training.q, training.updates, training.planning_updates
+        while trainer.updates < budget and (updates or not _agrees(problem, trainer.q, exact, tolerance)):
+            trainer.run_updates(min(max(problem.action_count, trainer.updates // 8), budget - trainer.updates))
+            report(trainer.updates, budget)
+    else:
+        while trainer.episodes < episodes:
+            trainer.run_episodes(min(1 + episodes // 100, episodes - trainer.episodes))
+            report(trainer.episodes, episodes)
+    solution = judged(trainer.q, trainer.updates, trainer.planning_updates)
+    return replace(solution, episodes=trainer.episodes, cut_short=trainer.cut_short, history=trainer.history())
 
-    converged = _agrees(problem, q, exact, tolerance)
-    if not obstacle and updates is None:
-        obstacle = "Learning is too slow here. Try a lower `gamma=`, or `algorithm=value-iteration`."
-    return Solution(
-        q,
-        done,
-        planned,
-        residual=float(np.abs(bellman_errors(problem, q)).max()),
-        gap=float(np.abs(q - exact.q).max()) if exact.converged else None,
-        converged=converged,
-        obstacle=None if converged else obstacle,
-    )
+
+def _with_episode_starts(exercise: Exercise) -> Problem:
+    """As in the books. A matrix's goal is a start too, unless it is worth 0, or its row would never be learned."""
+    problem = exercise.problem
+    if exercise.goal is None:
+        remedy = "Give `goal=`, or" if problem.deterministic else "It works for ever, so"
+        raise InputError(
+            f"{exercise.name}: there is no goal to end the `episodes=`. {remedy} count `updates=` instead."
+        )
+    starts = problem.starts if exercise.grid else np.arange(problem.state_count)
+    from_goal = problem.actions(exercise.goal)
+    if not (problem.discount[from_goal].any() or problem.reward[from_goal].any()):
+        starts = starts[starts != exercise.goal]
+    if not np.diff(problem.first_action)[starts].any():
+        raise InputError(f"{exercise.name}: no move leads out of the start, so `episodes=` has nothing to learn.")
+    return replace(problem, starts=starts)
 
 
 def _agrees(problem: Problem, q: Floats, exact: Exact, tolerance: float) -> bool:

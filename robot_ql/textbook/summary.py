@@ -15,7 +15,7 @@ _DIGITS = 10
 _MOST_NAMES_LISTED = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Summary:
     """A table's values, policy and greedy path, by name."""
 
@@ -30,6 +30,10 @@ class Summary:
     arrives: bool | None
     """Whether that path reaches the goal, if there is both."""
     notes: list[str]
+
+    def __repr__(self) -> str:
+        path = "" if self.path is None else f", a greedy path of {len(self.path) - 1:,} steps"
+        return f"<Summary: {len(self.q):,} states, goal {self.goal}{path}>"
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None or name == "goal"}

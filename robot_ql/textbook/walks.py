@@ -10,6 +10,7 @@ from robot_ql.errors import InputError, suggest
 from robot_ql.learning.settings import check_range
 from robot_ql.learning.update_rules import best_value, q_learning_update
 from robot_ql.textbook.exercise import Exercise
+from robot_ql.textbook.history import Snapshot
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,17 @@ def replay_walks(
             worked.append(update)
             q[action], state = update.after, next_state
     return q, worked
+
+
+def history_of(exercise: Exercise, worked: Sequence[WorkedUpdate]) -> tuple[Snapshot, ...]:
+    """The table at first and after each walk, which is an episode."""
+    q = np.zeros(exercise.problem.action_count)
+    history = [Snapshot(0, 0, q.copy())]
+    for done, update in enumerate(worked, 1):
+        q[_action(exercise, exercise.states.index(update.state), update.move, "")] = update.after
+        if done == len(worked) or worked[done].walk != update.walk:
+            history.append(Snapshot(update.walk, done, q.copy()))
+    return tuple(history)
 
 
 def _action(exercise: Exercise, state: int, name: str, where: str) -> int:

@@ -19,12 +19,13 @@ from matplotlib.transforms import Affine2D, IdentityTransform
 from robot_ql.arrays import Floats
 from robot_ql.views.plan import INK, RED
 
+COLOUR_MAP, DARK_FROM = "YlGnBu", 0.55
+
 _NO_MOVE = "#d9dbdf"
 _MOST_TICKS, _LONGEST_NAME = 30, 16
 _MOST_CELLS_A_SIDE = 150
 _SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 10.0
 _NUMBER_EMS = 3.2
-_DARK_FROM = 0.55
 
 
 class QHeatmap:
@@ -50,7 +51,7 @@ class QHeatmap:
         height, width = self._block * np.array(blank.shape)
         self.image = axes.imshow(
             blank,
-            mpl.colormaps["YlGnBu"].with_extremes(bad=_NO_MOVE),
+            mpl.colormaps[COLOUR_MAP].with_extremes(bad=_NO_MOVE),
             Normalize(low, high),
             aspect="auto",
             interpolation="nearest",
@@ -63,7 +64,7 @@ class QHeatmap:
             axes.tick_params("x", labelrotation=90)
         axes.tick_params(length=0, labelsize=8 if max(len(rows), len(columns)) <= _MOST_TICKS // 2 else 6)
         axes.spines[:].set_visible(False)
-        self._numbers = _Numbers(axes, dark_from=low + _DARK_FROM * (high - low))
+        self._numbers = _Numbers(axes, dark_from=low + DARK_FROM * (high - low))
         self._highlight = Rectangle((0, 0), 1, 1, fill=False, edgecolor=RED, linewidth=2, visible=False, zorder=3)
         axes.add_artist(self._highlight)
         self.label = "Q value" if self._block == 1 else f"Q value, the highest of {self._block} × {self._block} cells"

@@ -31,16 +31,22 @@ def print_worked_updates(console: Console, worked: Sequence[WorkedUpdate]) -> No
             )
 
 
-def print_solution(console: Console, exercise: Exercise, settings: Settings, solution: Solution) -> None:
-    """How the table was learned, and how near to the exact one it came."""
+def heading(exercise: Exercise, settings: Settings, *, explores: bool = True) -> str:
+    """The problem, the algorithm and the rates that it uses."""
     rates = [f"γ {exercise.gamma:.15g}"]
     if settings.algorithm not in ("prioritized-sweeping", "value-iteration"):
         rates.append(f"α {_rate(settings.alpha)}")
-    if settings.algorithm != "value-iteration":
+    if explores and settings.algorithm != "value-iteration":
         rates.append(f"ε {_rate(settings.epsilon)}")
     goal = "" if exercise.goal is None else f", goal {exercise.states[exercise.goal]}"
-    console.print(f"{exercise.name}{goal}: {settings.algorithm}, {', '.join(rates)}")
+    return f"{exercise.name}{goal}: {settings.algorithm}, {', '.join(rates)}"
 
+
+def print_solution(
+    console: Console, exercise: Exercise, settings: Settings, solution: Solution, *, by_episodes: bool = False
+) -> None:
+    """How the table was learned, and how near to the exact one it came."""
+    console.print(heading(exercise, settings))
     verdict = "Converged" if solution.converged else "Not converged"
     planned = f" and {solution.planning_updates:,} from the model" if solution.planning_updates else ""
     if solution.gap is None:
@@ -49,7 +55,10 @@ def print_solution(console: Console, exercise: Exercise, settings: Settings, sol
         distance = f"residual {solution.residual:.2g}"
     else:
         distance = f"at most {solution.gap:.2g} from the exact values, residual {solution.residual:.2g}"
-    console.print(f"{verdict} after {solution.updates:,} updates{planned}: {distance}.")
+    episodes = f"{solution.episodes:,} episode{'s' * (solution.episodes != 1)}, " if by_episodes else ""
+    console.print(f"{verdict} after {episodes}{solution.updates:,} updates{planned}: {distance}.")
+    if solution.cut_short:
+        console.print(f"{solution.cut_short:,} of the episodes ran to the limit of {settings.max_steps:,} steps.")
     if solution.obstacle:
         console.print(solution.obstacle, style="yellow")
 

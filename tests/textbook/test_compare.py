@@ -35,6 +35,18 @@ def test_only_the_settings_that_matter_are_varied_and_they_are_plotted(cli, tmp_
         assert picture.format == "PNG"
 
 
+def test_gamma_takes_a_list(cli):
+    options = ("compare", "recycling_robot", "--algorithm", "sarsa", "--seeds", 3, "--json")
+    both = cli(*options, "--gamma", "0.2,0.8").json["methods"]
+    assert list(both) == ["sarsa, γ 0.2", "sarsa, γ 0.8"]
+    assert both["sarsa, γ 0.2"] != both["sarsa, γ 0.8"] == cli(*options, "--gamma", 0.8).json["methods"]["sarsa"]
+
+
+def test_options_bring_in_the_algorithms_that_use_them(cli):
+    result = cli("compare", "six_rooms", "--lambda", 0.5, "--planning-steps", 2, "--seeds", 2, "--json")
+    assert list(result.json["methods"]) == ["q-lambda", "dyna-q"]
+
+
 def test_the_interval_is_students():
     assert interval(np.array([1.0, 2, 3])) == pytest.approx((2, 4.3027 / np.sqrt(3)), abs=1e-4)
 
@@ -44,6 +56,8 @@ def test_the_interval_is_students():
     [
         (["--algorithm", "value-iteration"], "takes no steps"),
         (["--planning-steps", "few"], "whole numbers"),
+        (["--algorithm", "sarsa", "--lambda", "0,0.9"], "--lambda would have no effect on sarsa"),
+        (["--gamma", "0.5,2"], "gamma is 2"),
         (["--episodes", 5_000_000], "Lower --seeds"),
         (["--start", "r3c11"], "nothing to learn"),
     ],

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from robot_ql.learning.algorithms import ALGORITHMS
 from robot_ql.textbook.exercise import matrix_exercise
 from robot_ql.textbook.matrix import RewardMatrix
+from robot_ql.textbook.named import load_exercise
 from robot_ql.textbook.solving import exact_settings, solve
 from robot_ql.textbook.summary import summarize
 
@@ -157,6 +158,30 @@ def test_a_loop_that_pays_more_than_the_goal_is_named(cli, matrix):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["six_rooms", "--updates", 5, "--start", "C"], 1),
+        (["six_rooms", "--updates", 500, "--start", "C"], 0),
+        (["six_rooms", "--updates", 5], 0),
+        (["six_rooms", "--episodes", 1, "--start", "C"], 1),
+        (["six_rooms", "--steps", "E,F", "--start", "C"], 1),
+        (["six_rooms", "--steps", "B,F", "--start", "B"], 0),
+        (["cliff", "--updates", 5], 1),
+        (["cliff", "--steps", "r3c0,up"], 0),
+    ],
+)
+def test_a_path_that_misses_the_goal_is_a_failure(cli, arguments, status):
+    assert cli("solve", *arguments).status == status
+
+
+def test_a_notebook_shows_a_line_for_each_result():
+    exercise = load_exercise("dyna_maze")
+    solution = solve(exercise, record=True)
+    assert repr(exercise) == "<Exercise dyna_maze: 47 states, 184 moves, goal r0c8, γ 0.95>"
+    assert all(len(repr(each)) < 100 for each in (solution, summarize(exercise, solution.q, exact=True)))
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["six_rooms", "--gamma", 1], "a loop pays for ever. Give a --gamma below 1 or end"),
@@ -169,6 +194,17 @@ def test_a_loop_that_pays_more_than_the_goal_is_named(cli, matrix):
         (["six_rooms", "--steps", "A,F"], "no door leads from A to F"),
         (["six_rooms", "--steps", "A"], "two states or more"),
         (["six_rooms", "--steps", "B,F", "--updates", 5], "Leave out"),
+        (["six_rooms", "--steps", "B,F", "--epsilon", 0.1, "--episodes", 2], "Leave out --epsilon and --episodes"),
+        (["six_rooms", "--episodes", 5, "--updates", 5], "each say when to stop"),
+        (["six_rooms", "--episodes", 10**8], "episodes is"),
+        (["six_rooms", "--episodes", 5, "--algorithm", "value-iteration"], "--episodes would have no effect"),
+        (["six_rooms", "--alpha", 0.5, "--algorithm", "prioritized-sweeping"], "--alpha would have no effect"),
+        (["six_rooms", "--lambda", 0.5], "--algorithm one of: q-lambda"),
+        (["six_rooms", "--planning-steps", 5], "--planning-steps would have no effect"),
+        (["six_rooms", "--bonus", 0, "--algorithm", "dyna-q"], "--bonus would have no effect"),
+        (["six_rooms", "--no-door", 0], "Leave out --no-door"),
+        (["recycling_robot", "--episodes", 5], "no goal"),
+        (["cliff", "--episodes", 5, "--start", "r3c11"], "nothing to learn"),
         (["cliff", "--recycling", "1,1,1"], "is for recycling_robot"),
     ],
 )

@@ -28,11 +28,12 @@ def compare(
     max_steps: Annotated[int | None, typer.Option(min=1, help="Cut an episode short after this many.")] = None,
     goal: options.Goal = None,
     start: Annotated[str | None, typer.Option(help="Start every episode in this state.")] = None,
-    gamma: options.Gamma = None,
+    gamma: Annotated[list[str] | None, typer.Option(metavar="G,...", help="Discounts γ.")] = None,
+    no_door: options.NoDoor = None,
     terminal_goal: options.TerminalGoal = False,
     alpha_half_life: options.AlphaHalfLife = None,
     epsilon_half_life: options.EpsilonHalfLife = None,
-    bonus: options.Bonus = 1e-3,
+    bonus: options.Bonus = None,
     recycling: options.Recycling = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -43,21 +44,31 @@ def compare(
     """
     from robot_ql.learning.settings import Settings, decaying
     from robot_ql.textbook import comparison
-    from robot_ql.views.comparison import plot_curves, print_comparison
+    from robot_ql.views.comparison import print_comparison
 
     check_outputs(png)
-    exercise = options.chosen_exercise(source, goal, start, gamma, terminal_goal, recycling)
+    gammas = list(dict.fromkeys(options.listed(gamma, float, "--gamma")))
+    exercises = options.chosen_exercises(source, goal, start, gammas, terminal_goal, recycling, no_door)
+    exercise = exercises[0]
+    problems = {f"γ {each.gamma:.15g}": each.problem for each in exercises}
     lesson = exercise.lesson
     base = Settings(
         alpha=decaying(lesson.alpha, alpha_half_life),
         epsilon=decaying(lesson.epsilon, epsilon_half_life),
-        bonus=bonus,
+        bonus=Settings.bonus if bonus is None else bonus,
         max_steps=max_steps or lesson.max_steps,
     )
-    usual_algorithms = ("q-lambda",) if trace_decay else ("dyna-q",) if planning_steps else lesson.algorithms
+    implied = {"q-lambda": trace_decay, "dyna-q": planning_steps if bonus is None else None, "dyna-q+": bonus}
+    algorithms = (
+        options.listed(algorithm, str, "--algorithm")
+        or [name for name, option in implied.items() if option is not None]
+        or lesson.algorithms
+    )
+    given = {"--alpha": alpha, "--alpha-half-life": alpha_half_life, "--lambda": trace_decay}
+    options.check_used(given | {"--planning-steps": planning_steps, "--bonus": bonus}, algorithms)
     contestants = comparison.contestants(
         base,
-        options.listed(algorithm, str, "--algorithm") or usual_algorithms,
+        algorithms,
         alphas=options.listed(alpha, float, "--alpha"),
         epsilons=options.listed(epsilon, float, "--epsilon"),
         trace_decays=options.listed(trace_decay, float, "--lambda"),
@@ -66,11 +77,11 @@ def compare(
     )
     episodes, measure = episodes or lesson.episodes, measure or lesson.measure
     with progress_bar("Comparing") as report:
-        results = comparison.compare(
-            exercise.problem, contestants, episodes=episodes, seeds=seeds, seed=seed, report=report
-        )
+        results = comparison.compare(problems, contestants, episodes=episodes, seeds=seeds, seed=seed, report=report)
     title = f"{exercise.name}: {episodes:,} episodes, means of {seeds:,} seeds with 95 % intervals"
     if png:
+        from robot_ql.views.learning_curves import plot_curves
+
         plot_curves(png, results, measure, title)
     if as_json:
         figures = {label: curves.as_json(measure) for label, curves in results.items()}
