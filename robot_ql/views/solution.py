@@ -52,9 +52,9 @@ def print_solution(
     if solution.gap is None:
         distance = "the values have no limit in sight"
     elif solution.converged and settings.algorithm == "value-iteration":
-        distance = f"residual {solution.residual:.2g}"
+        distance = f"residual {_roughly(solution.residual)}"
     else:
-        distance = f"at most {solution.gap:.2g} from the exact values, residual {solution.residual:.2g}"
+        distance = f"at most {_roughly(solution.gap)} from the exact values, residual {_roughly(solution.residual)}"
     episodes = f"{solution.episodes:,} episode{'s' * (solution.episodes != 1)}, " if by_episodes else ""
     console.print(f"{verdict} after {episodes}{solution.updates:,} updates{planned}: {distance}.")
     if solution.cut_short:
@@ -97,3 +97,8 @@ def _arrow(summary: Summary, state: str) -> str:
 
 def _rate(rate: float | Decay) -> str:
     return str(rate) if isinstance(rate, Decay) else f"{rate:g}"
+
+
+def _roughly(value: float) -> str:
+    """Two digits, with 500 as 500 and not as 5e+02."""
+    return f"{float(f'{value:.2g}'):g}"
