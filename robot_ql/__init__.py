@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from robot_ql.experiments.training import TrainingInterrupted as TrainingInterrupted
     from robot_ql.experiments.training import resume as resume
     from robot_ql.experiments.training import train as train
+    from robot_ql.experiments.watching import TrainingWindow as TrainingWindow
     from robot_ql.floorplan.world import World as World
     from robot_ql.floorplan.world import load_world as load_world
     from robot_ql.geometry import Pose as Pose
@@ -24,16 +25,20 @@ if TYPE_CHECKING:
     from robot_ql.hardware.deployment import deploy as deploy
     from robot_ql.hardware.emulation import Emulation as Emulation
     from robot_ql.robot.spec import load_robot as load_robot
+    from robot_ql.routing.rewards import Move as Move
     from robot_ql.tables.file import load_table as load_table
     from robot_ql.tables.store import save_table as save_table
     from robot_ql.tables.summary import findings as findings
     from robot_ql.tables.table import Table as Table
+    from robot_ql.tables.update_log import save_log as save_log
+    from robot_ql.tasks.collect.reward import Costs as Costs
     from robot_ql.tasks.recipe import Recipe as Recipe
     from robot_ql.views.evaluation import save_evaluation_picture as save_evaluation_picture
     from robot_ql.views.rollout import save_gif as save_gif
     from robot_ql.views.rollout import save_rollout_picture as save_rollout_picture
     from robot_ql.views.table import save_table_picture as save_table_picture
     from robot_ql.views.table import save_world_picture as save_world_picture
+    from robot_ql.views.training import TrainingAnimation as TrainingAnimation
 
 _NAMES_BY_MODULE = {
     "backends.connection": ("Connection", "LidarPort"),
@@ -53,6 +58,11 @@ _NAMES_BY_MODULE = {
     "tables.file": ("load_table",),
     "tables.store": ("save_table",),
     "experiments.training": ("TrainingInterrupted", "resume", "train"),
+    "routing.rewards": ("Move",),
+    "tasks.collect.reward": ("Costs",),
+    "tables.update_log": ("save_log",),
+    "experiments.watching": ("TrainingWindow",),
+    "views.training": ("TrainingAnimation",),
     "views.evaluation": ("save_evaluation_picture",),
     "views.rollout": ("save_gif", "save_rollout_picture"),
     "views.table": ("save_table_picture", "save_world_picture"),

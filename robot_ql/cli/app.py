@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
+from robot_ql.errors import InputError
+
 app = typer.Typer(
     help="Teach a small wheeled robot its way between rooms with tabular Q-learning.",
     no_args_is_help=True,
@@ -41,6 +43,11 @@ def check_outputs(*paths: Path | None) -> None:
 
     for path in filter(None, paths):
         check_replaceable(path, by_table=False)
+
+
+def check_gif(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".gif", ""):
+        raise InputError(f"{path}: --gif writes a GIF. End the name with .gif.")
 
 
 def counted(count: int, noun: str) -> str:

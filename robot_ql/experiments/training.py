@@ -1,14 +1,16 @@
-"""Training: rounds of trips in the simulator, with the values solved again after each round."""
+"""Training: rounds of trips in the simulator, with the values brought up to date after each round."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
-from robot_ql.experiments.sim_trial import Trial, simulate
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial
+from robot_ql.experiments.watching import WatchedTrip, Watcher
 from robot_ql.experiments.workers import Workers
 from robot_ql.floorplan.world import World, as_world
 from robot_ql.routing.experience import Experience
@@ -45,10 +47,11 @@ def train(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    watch: Watcher | Sequence[Watcher] = (),
 ) -> Table:
-    """Learn a new table by driving in PyBullet."""
+    """Learn a new table by driving in PyBullet. `watch` is handed each trip once it is driven."""
     blank = Table.prepare(as_world(world), recipe or Recipe(), seed=check_seed(seed))
-    return resume(blank, trips=trips, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress)
+    return resume(blank, trips=trips, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress, watch=watch)
 
 
 def resume(
@@ -60,13 +63,20 @@ def resume(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    watch: Watcher | Sequence[Watcher] = (),
 ) -> Table:
     """Add trips to a table, in its own world or in an edited one. What an edit drops is logged as a warning."""
     if world is not None:
         table, changes, dropped = carry_over(table, as_world(world))
         for sentence in changes + dropped:
             logger.log(logging.WARNING if sentence in dropped else logging.INFO, sentence)
-    first, seed = table.trips, check_seed(seed)
+    first, seed, watchers = table.trips, check_seed(seed), [watch] if callable(watch) else watch
+    table.task.check_can_learn()
+    if not table.recipe.plans and (jobs != 1 or scheduler):
+        raise InputError(
+            f"{table.recipe.algorithm} chooses each move from the update before it, so its trips cannot be spread. "
+            "Leave out `jobs=` and `scheduler=`."
+        )
     experience = Experience(table.graph, table.world.plan, table.history)
     total = table.task_with(experience).training_trips if trips is None else trips
     if not 0 <= total <= MAX_TRIPS - first:
@@ -78,7 +88,15 @@ def resume(
             round_ = _plan_round(table, experience, size, seed)
             if not round_:
                 break
-            for record in workers.map(partial(_drive, table.world, table.recipe.task), round_, batch=4):
+            # In one process the map is lazy, so each trip sets off with the one before it already in the experience.
+            driven = workers.map(partial(_drive, table.world, table.recipe.task, bool(watchers)), round_, batch=4)
+            for (_, trial), (record, poses) in zip(round_, driven, strict=True):
+                if watchers:
+                    learning = table.task_with(experience).learning_from(record, trial.goal.name)
+                    numbers = len(experience.history) + 1, first + total
+                    watched = WatchedTrip(table.world, *numbers, trial.goal, trial.shut_doors, poses, record, *learning)
+                    for watcher in watchers:
+                        watcher(watched)
                 experience.add(record)
                 if progress:
                     progress(len(experience.history) - first, total)
@@ -98,6 +116,11 @@ def _plan_round(table: Table, experience: Experience, size: int, seed: int) -> l
     ]
 
 
-def _drive(world: World, task: str, job: tuple[Policy, Trial]) -> EpisodeRecord:
+def _drive(world: World, task: str, watched: bool, job: tuple[Policy, Trial]) -> tuple[EpisodeRecord, Floats]:
+    """The record, and if it is `watched` the true poses."""
     draw = np.random.SeedSequence(job[1].seed).generate_state(1, np.uint64)
-    return simulate(world, *job).report.record._replace(task=task, draw=int(draw[0]))
+    with SimulatedRun(world, *job) as run:
+        poses = [run.simulator.pose]
+        if watched:
+            run.watchers.append(lambda _: poses.append(run.simulator.pose))
+        return run.go().report.record._replace(task=task, draw=int(draw[0])), np.array(poses)

@@ -15,6 +15,8 @@ ALGORITHMS = (
     "prioritized-sweeping",
     "value-iteration",
 )
+Q_PLANNING = "q-planning"
+"""The robot's default: expected updates on a model of its trips. The others need no model, or make their own."""
 ON_POLICY = ("sarsa", "expected-sarsa")
 PLANNERS = ("dyna-q", "dyna-q+", "prioritized-sweeping")
 
@@ -28,6 +30,16 @@ def algorithm_named(name: str) -> str:
     if _essence(name) not in known:
         raise InputError(f"There is no algorithm '{name}'. {suggest(name, ALGORITHMS)}")
     return known[_essence(name)]
+
+
+def robot_algorithm_named(name: str) -> str:
+    """The same for a robot's table. On a learned model, Q-planning's sweeps are value iteration's."""
+    if _essence(name) in map(_essence, (Q_PLANNING, "value-iteration")):
+        return Q_PLANNING
+    try:
+        return algorithm_named(name)
+    except InputError:
+        raise InputError(f"There is no algorithm '{name}'. {suggest(name, (Q_PLANNING, *ALGORITHMS[:-1]))}") from None
 
 
 def _essence(name: str) -> str:

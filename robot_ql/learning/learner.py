@@ -20,7 +20,7 @@ from robot_ql.learning._kernels.learner_state import (
     parameters_of,
     rate_after,
 )
-from robot_ql.learning.model_free import act
+from robot_ql.learning.model_free import act, sarsa_with
 from robot_ql.learning.settings import Settings, check_range
 
 
@@ -41,7 +41,7 @@ class Learner:
         check_range("a number of actions", np.diff(first_action).min(initial=0), 0, math.inf)
         self._settings = settings
         self._parameters = parameters_of(settings)
-        self._kernel = _learning_kernel(method_of(settings.algorithm))
+        method_of(settings.algorithm)
         self._state_count = len(first_action) - 1
         self._entry_room = int(first_action[-1]) + 1
         self._memory = new_memory(settings, first_action, self._entry_room, seed, q)
@@ -94,10 +94,22 @@ class Learner:
         self._at_start = False
         return action - actions.start
 
-    def learn(self, state: int, action: int, reward: float, discount: float, next_state: int) -> None:
-        """Learn from a step. The discount is 0 into a terminal state, but not when time merely runs out."""
-        actions = self._actions(state)
-        self._actions(next_state)
+    def learn(
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        discount: float,
+        next_state: int,
+        *,
+        next_action: int | None = None,
+        epsilon: float | None = None,
+    ) -> None:
+        """Learn from a step. The discount is 0 into a terminal state, but not when time merely runs out.
+
+        A caller that chooses the actions itself gives SARSA the `next_action`, and Expected SARSA its `epsilon`.
+        """
+        actions, next_actions = self._actions(state), self._actions(next_state)
         if not 0 <= action < len(actions):
             raise InputError(f"There is no action {action}: state {state} has {len(actions)} legal actions.")
         if not math.isfinite(reward):
@@ -107,7 +119,20 @@ class Learner:
             self._entry_room = 2 * int(self._memory.tally[0]["entries"])
             self._enlarge(len(self._memory.first_action) - 1, len(self._memory.q))
         step = Transition(int(state), actions[action], float(reward), float(discount), int(next_state))
-        self._promised = self._kernel(self._memory, self._parameters, step, self.epsilon)
+        if next_action is not None and self._settings.algorithm == "sarsa":
+            self._promised = sarsa_with(self._memory, self._parameters, step, next_actions[next_action])
+            self._memory.tally[0]["steps"] += 1
+        else:
+            kernel = _learning_kernel(method_of(self._settings.algorithm))
+            self._promised = kernel(self._memory, self._parameters, step, self.epsilon if epsilon is None else epsilon)
+
+    def reseed(self, seed: int) -> None:
+        """Make the next draws those of this seed, so that an update can be repeated exactly."""
+        self._memory.stream[0] = seed
+
+    def compile(self) -> None:
+        """Do now what would hold up the first update."""
+        Learner(self._settings, [1]).learn(0, 0, 0.0, 0.0, 0)
 
     def end_episode(self) -> None:
         """Drop the traces and any action that SARSA had chosen, and move ε along its decay."""

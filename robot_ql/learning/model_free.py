@@ -43,10 +43,14 @@ def q_learning(memory: LearnerState, parameters: Parameters, step: Transition, e
 @part
 def sarsa(memory: LearnerState, parameters: Parameters, step: Transition, epsilon: float) -> int:
     """Bootstrap from the action that will really be taken next."""
-    q, alpha = memory.q, next_alpha(memory, parameters, step.action)
     first, last = actions_of(memory, step.next_state)
-    next_action = act(memory, step.next_state, epsilon) if first < last else NONE
-    next_value = q[next_action] if first < last else 0.0
+    return sarsa_with(memory, parameters, step, act(memory, step.next_state, epsilon) if first < last else NONE)
+
+
+@part
+def sarsa_with(memory: LearnerState, parameters: Parameters, step: Transition, next_action: int) -> int:
+    q, alpha = memory.q, next_alpha(memory, parameters, step.action)
+    next_value = q[next_action] if next_action != NONE else 0.0
     q[step.action] = td_update(q[step.action], step.reward, step.discount, next_value, alpha)
     return next_action
 

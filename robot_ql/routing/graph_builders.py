@@ -1,7 +1,7 @@
 """Building the graph of places and moves from the plan."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 from scipy import ndimage
@@ -93,8 +93,8 @@ def door_graph(plan: Plan, floor_speeds: Floats | None = None) -> Graph:
     return builder.graph("doors")
 
 
-def room_graph(plan: Plan, stay: bool) -> Graph:
-    """The textbook's graph: a place is a room, and a move is the next room."""
+def room_graph(plan: Plan, stay: bool, legal: Mapping[str, Collection[str]] | None = None) -> Graph:
+    """The textbook's graph: a place is a room, and a move is the next room, or only one of those that are `legal`."""
     doors, builder = door_graph(plan), _GraphBuilder(plan)
     for room, name in enumerate(plan.rooms):
         builder.add_place(name, room, plan.start_spot(room))
@@ -102,7 +102,8 @@ def room_graph(plan: Plan, stay: bool) -> Graph:
         for move in doors.moves[doors.moves_from(room)]:
             ways.setdefault(int(doors.places["room"][move["target"]]), (int(move["door"]), float(move["metres"])))
         for target, (door, metres) in sorted(ways.items()):
-            builder.add_move(plan.rooms[target], room, target, door, room, metres)
+            if legal is None or plan.rooms[target] in legal[name]:
+                builder.add_move(plan.rooms[target], room, target, door, room, metres)
     return builder.graph("rooms")
 
 

@@ -8,7 +8,7 @@ from robot_ql.floorplan.matching import Matching
 from robot_ql.floorplan.plan import Plan
 from robot_ql.navigation.actions import NO_DOOR
 from robot_ql.routing.graph import Graph
-from robot_ql.routing.records import EpisodeRecord, History, SweepRecord, Traversal
+from robot_ql.routing.records import EpisodeRecord, History, Step, SweepRecord, Traversal
 
 # A room whose floor has changed by more than this share no longer yields what it did.
 _SAME_AREA_WITHIN = 0.25
@@ -31,11 +31,18 @@ class Translation:
             if abs(new.floors[after].area / old.floors[before].area - 1) < _SAME_AREA_WITHIN
         }
         self._moves: dict[tuple[str, str], tuple[str, str]] = {}
+        self._places: dict[str, str] = {}
+        self._old_rooms, self._old_moves = set(old.rooms), set[tuple[str, str]]()
         for before, after in graphs:
+            self._old_moves.update(map(before.names_of, range(len(before.moves))))
             moves = {key: move for move, key in enumerate(_move_keys(after, Matching.of_itself(new)))}
             for move, key in enumerate(_move_keys(before, matching)):
                 if key in moves:
                     self._moves[before.names_of(move)] = after.names_of(moves[key])
+                    for end in ("source", "target", "shut"):
+                        place, now = before.moves[end][move], after.moves[end][moves[key]]
+                        self._places[before.place_names[place]] = after.place_names[now]
+        self._places |= self._rooms | {"": ""}
         self.dropped: Counter[tuple[str, str, bool]] = Counter()
         """By what it was, the door or room that it was of, and whether a real robot met it."""
 
@@ -44,6 +51,7 @@ class Translation:
             record._replace(
                 traversals=tuple(filter(None, (self._traversal(each, record.real) for each in record.traversals))),
                 sweeps=tuple(filter(None, (self._sweep(each, record.real) for each in record.sweeps))),
+                steps=tuple(filter(None, (self._step(each, record.real) for each in record.steps))),
             )
             for record in history
         )
@@ -63,6 +71,24 @@ class Translation:
             self._moved(old.end),
         )
         return old._replace(room=room, state=state, action=action, door=door, start=start, end=end)
+
+    def _step(self, old: Step, real: bool) -> Step | None:
+        """Names that the plan did not give, such as a charge level or `sweep`, stay as they are."""
+
+        def context(name: str) -> str | None:
+            return self._rooms.get(name) if name in self._old_rooms else name
+
+        def action(place: str, name: str) -> str | None:
+            return self._moves.get((place, name), (None, None))[1] if (place, name) in self._old_moves else name
+
+        names = (
+            *(context(old.context), self._places.get(old.place), action(old.place, old.action)),
+            *(context(old.next_context), self._places.get(old.next_place)),
+        )
+        if None in names:
+            self.dropped["update", "", real] += 1
+            return None
+        return Step._make((*names, action(old.next_place, old.next_action) or "", *old[6:]))
 
     def _sweep(self, old: SweepRecord, real: bool) -> SweepRecord | None:
         if old.room not in self._same_floors:

@@ -36,6 +36,28 @@ class SweepRecord(NamedTuple):
     pieces: int
 
 
+class Step(NamedTuple):
+    """One step of a table that learns from each move: all that is needed to make its update again.
+
+    A state is a place in a context: the goal, or how a mission stands. A terminal one has neither.
+    """
+
+    context: str
+    place: str
+    action: str
+    next_context: str
+    next_place: str
+    next_action: str
+    """SARSA's alone."""
+    reward: float
+    discount: float
+    epsilon: float
+    at: float
+    """Seconds from the trip's first decision to this step's end."""
+    seed: int
+    """For the draws that the update makes, if any."""
+
+
 class EpisodeRecord(NamedTuple):
     """One trip or mission, as the robot knows it."""
 
@@ -56,6 +78,7 @@ class EpisodeRecord(NamedTuple):
     """Unix time, for a real trip."""
     draw: int = 0
     """A hash of a training trip's random seed, which tells a repeat of it from a trip that only went alike."""
+    steps: tuple[Step, ...] = ()
 
 
 History = tuple[EpisodeRecord, ...]

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csgraph, csr_array
 
 from robot_ql.arrays import Bools, Floats
+from robot_ql.errors import InputError
 from robot_ql.floorplan.plan import Plan
+from robot_ql.learning.exact import bellman_errors
 from robot_ql.learning.problem import Problem
 from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.navigation.actions import NO_DOOR
@@ -18,8 +20,8 @@ from robot_ql.routing.rewards import TIME_REWARD, Reward
 from robot_ql.routing.transition_model import Estimates
 
 _SECONDS_TOLERANCE = 1e-3
-# Far from the goal, textbook values are tiny and must still be told apart.
-_TEXTBOOK_TOLERANCE = 1e-12
+# Far from the goal, discounted values are tiny and must still be told apart.
+_DISCOUNTED_TOLERANCE = 1e-12
 
 
 @dataclass
@@ -48,7 +50,8 @@ class RouteMDP:
         """The legal moves after which one of the `arrivals` can still be reached."""
         moves, count = self.graph.moves, len(self.graph.places)
         if self.textbook:
-            legal = (moves["source"] != moves["target"]) | arrivals[moves["source"]]
+            # A matrix of the user's own has only its legal moves in the graph.
+            legal = (moves["source"] != moves["target"]) | arrivals[moves["source"]] | bool(self.reward.by_move)
         else:
             legal = ~arrivals[moves["source"]]
         if seen:
@@ -80,7 +83,12 @@ class RouteMDP:
         useful = self.useful_moves(arrivals, seen)
         problem, solved = self.problem(arrivals, useful, seen)
         q = np.zeros(problem.action_count) if start_from is None else np.nan_to_num(start_from[solved])
-        expected_sweeps(problem, q, _TEXTBOOK_TOLERANCE if self.textbook else _SECONDS_TOLERANCE)
+        expected_sweeps(problem, q, _SECONDS_TOLERANCE if self.reward.in_seconds else _DISCOUNTED_TOLERANCE)
+        if not self.reward.in_seconds and len(q) and np.abs(bellman_errors(problem, q)).max() > 1e-6 * np.abs(q).max():
+            raise InputError(
+                f"With gamma {self.reward.discount:g} the values do not settle, since going round in a circle pays "
+                "for ever. Give a lower `gamma=`."
+            )
         values = np.where(useful, 0.0, np.nan)
         values[solved] = q
         return values
@@ -93,8 +101,12 @@ class RouteMDP:
         has_moves = np.diff(first_action) > 0
         arrives = arrivals[moves["target"]]
         outcomes: list[tuple[ArrayLike, ...]]
-        reward, estimates = self.reward, self.estimates
-        passing = reward(estimates.seconds[solved], arrives), reward.discounts(arrives), arrives
+        reward, estimates, goal = self.reward, self.estimates, int(self.graph.places["room"][arrivals.argmax()])
+        passing = (
+            reward.of_moves(goal, solved, estimates.seconds[solved], arrives, False),
+            reward.discounts(arrives),
+            arrives,
+        )
         if self.textbook:
             outcomes = [(moves["target"], 1.0, *passing)]
         else:
@@ -103,9 +115,10 @@ class RouteMDP:
             # Where this door is the only way on, its being shut ends the trip whatever is chosen.
             chance = np.where(has_moves[moves["shut"]], chances[moves["door"]], 1.0)
             chance[moves["door"] == NO_DOOR] = 1.0
+            shut_pay = reward.of_moves(goal, solved, estimates.shut_seconds[solved], False, True)
             outcomes = [
                 (moves["target"], chance, *passing),
-                (moves["shut"], 1 - chance, reward(estimates.shut_seconds[solved], False), reward.discount, False),
+                (moves["shut"], 1 - chance, shut_pay, reward.discount, False),
             ]
         next_state, probability, rewards, discount, ends = (
             np.column_stack([np.broadcast_to(part, len(moves)) for part in parts]).ravel()

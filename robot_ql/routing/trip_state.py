@@ -42,7 +42,7 @@ class TripState:
         self.ending: Ending | None = None
         self.gave_up = Ending.UNREACHABLE
         """How the trip ends if no way is left."""
-        self._surprises, self._seconds = 0, 0.0
+        self._surprises, self.seconds = 0, 0.0
 
     def observe(self, action: Action, result: ActionResult) -> bool:
         """Take in a result, and tell whether it has changed which ways are open."""
@@ -78,7 +78,7 @@ class TripState:
 
     def _log(self, action: Action, result: ActionResult) -> None:
         plan, graph, room = self._plan, self._graph, self._plan.rooms[self.room]
-        effort, self._seconds = (self._seconds, result.seconds, result.energy), self._seconds + result.seconds
+        effort, self.seconds = (self.seconds, result.seconds, result.energy), self.seconds + result.seconds
         if isinstance(action, Sweep):
             self.sweeps.append(SweepRecord(room, result.share, *effort, result.pieces))
         elif isinstance(action, Cross | Reach | Stay) and result.status in _LOGGED:

@@ -215,6 +215,7 @@ class Supervisor:
             record = record._replace(
                 traversals=tuple(each._replace(at=waited + each.at) for each in agent.trip.traversals),
                 sweeps=tuple(each._replace(at=waited + each.at) for each in agent.trip.sweeps),
+                steps=tuple(agent.steps),
             )
         return EpisodeReport(
             goal,

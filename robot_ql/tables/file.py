@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,18 @@ from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.ros_map import map_that_uses
 from robot_ql.floorplan.world import World
 from robot_ql.inputs import Role, Source, announce_output, note_input, note_inputs, real_path, set_aside, ways_to
+from robot_ql.learning.algorithms import Q_PLANNING
 from robot_ql.routing.graph import MOVE, PLACE, Graph
+from robot_ql.routing.rewards import RewardFunction
 from robot_ql.shipped import shipped_folder
 from robot_ql.tables.history_arrays import check_ranges, from_arrays, from_format_1, to_arrays
-from robot_ql.tables.table import Table
-from robot_ql.tasks import task_named, task_names
+from robot_ql.tables.table import Table, standard_recipe
+from robot_ql.tasks import task_for, task_names
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.task import ValueTable
 from robot_ql.yaml_files import read_yaml, validate
 
-FORMAT, VERSION = "robot-ql table", 2
+FORMAT, VERSION = "robot-ql table", 3
 MAX_BYTES = 500_000_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError, MemoryError)
 
@@ -69,13 +72,19 @@ def write_table(table: Table, path: Path) -> None:
             moves=graph.moves,
             rooms=table.rooms,
             values=table.values,
+            rewards=table.rewards,
             curve=table.curve,
             **history,
         )
 
 
-def load_table(path: str | Path) -> Table:
+def load_table(path: str | Path, reward: RewardFunction | None = None) -> Table:
+    """A table that was trained with a `reward` function needs it again to learn more, though not to drive."""
     table = _load(Path(path))
+    if reward is not None:
+        if table.recipe.reward != "function" or not callable(reward):
+            raise InputError(f"{path}: `reward=` takes the function that the table was trained with, if there was one.")
+        table = replace(table, recipe=table.recipe.model_copy(update={"reward": reward}))
     note_input(Path(path), Role.TABLE)
     note_inputs(table.world.sources)
     return table
@@ -118,7 +127,15 @@ def _read(archive: Any, path: Path) -> Table:
         raise InputError(
             f"{path}: is for the task '{about['recipe']['task']}', which is not registered here. Import it first."
         )
-    recipe, learned = validate(Recipe, about["recipe"], path), ValueTable(archive["rooms"], archive["values"])
+    if about["version"] < 3:
+        # Whatever algorithm these name ran on a model of the trips, and none learned from the moves themselves.
+        about["recipe"]["algorithm"] = Q_PLANNING
+    if not isinstance(about["recipe"].get("rewards"), dict | None):
+        raise ValueError
+    recipe = standard_recipe(validate(Recipe, about["recipe"], path), world)
+    learned = ValueTable(archive["rooms"], archive["values"], archive.get("rewards", ValueTable().rewards))
+    if recipe.reward == "function" and learned.rewards.shape != (len(learned.rooms), 2, len(graph.moves)):
+        raise ValueError
     plan, places, moves = world.plan, graph.places, graph.moves
     check_ranges(
         *((numbers, 0, len(plan.rooms)) for numbers in (learned.rooms, places["room"])),
@@ -127,7 +144,7 @@ def _read(archive: Any, path: Path) -> Table:
         (moves["metres"], 0, math.inf),
     )
     named_all = (len(graph.place_names), len(graph.move_names)) == (len(places), len(moves))
-    if not named_all or recipe.goal not in (None, *plan.rooms) or not task_named(recipe.task).fits(learned, graph):
+    if not named_all or recipe.goal not in (None, *plan.rooms) or not task_for(recipe).fits(learned, graph):
         raise ValueError
     if about["version"] == 1:
         history = from_format_1(archive, plan, graph, recipe.task)

@@ -1,4 +1,4 @@
-"""A table's history as the plain arrays of its file, in the current format and in the earlier one."""
+"""A table's history as the plain arrays of its file, in the current format and in the first."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from robot_ql.floorplan.plan import Plan
 from robot_ql.navigation.actions import NO_DOOR, ActionStatus
 from robot_ql.routing.graph import Graph
-from robot_ql.routing.records import EpisodeRecord, History, SweepRecord, Traversal
+from robot_ql.routing.records import EpisodeRecord, History, Step, SweepRecord, Traversal
 
 _NAME, _POINT = "<i4", "<2f8"
 """A name is stored as its place in a list of names."""
@@ -30,6 +30,12 @@ _TRAVERSAL = np.dtype(
 _SWEEP = np.dtype(
     [("room", _NAME), ("share", "<f8"), ("at", "<f8"), ("seconds", "<f8"), ("energy", "<f8"), ("pieces", "<i4")]
 )
+_STEP = np.dtype(
+    [
+        *(("trip", "<i4"), *((name, _NAME) for name in Step._fields[:6])),
+        *(*((name, "<f8") for name in Step._fields[6:10]), ("seed", "<u8")),
+    ]
+)
 
 
 def to_arrays(history: History) -> tuple[dict[str, Any], list[str]]:
@@ -40,13 +46,14 @@ def to_arrays(history: History) -> tuple[dict[str, Any], list[str]]:
         return tuple(numbers.setdefault(each, len(numbers)) if isinstance(each, str) else each for each in fields)
 
     trips = [
-        (*each[:4], len(each.traversals), len(each.sweeps), *each[6:-2], each.began or 0.0, each.draw)
+        (*each[:4], len(each.traversals), len(each.sweeps), *each[6:10], each.began or 0.0, each.draw)
         for each in history
     ]
     arrays = {
         "trips": np.array([row(trip) for trip in trips], _TRIP),
         "traversals": np.array([row(each) for record in history for each in record.traversals], _TRAVERSAL),
         "sweeps": np.array([row(each) for record in history for each in record.sweeps], _SWEEP),
+        "steps": np.array([row((trip, *each)) for trip, record in enumerate(history) for each in record.steps], _STEP),
     }
     return arrays, list(numbers)
 
@@ -72,9 +79,22 @@ def from_arrays(archive: Mapping[str, Any], names: Sequence[str], plan: Plan) ->
     for *figures, move_count, sweep_count, task, doors, speed, turn_rate, began, draw in trips.tolist():
         actions = tuple(islice(next_moves, move_count)), tuple(islice(next_swept, sweep_count))
         history.append(
-            EpisodeRecord._make((*figures, *actions, names[task], doors, speed, turn_rate, began or None, draw))
+            EpisodeRecord._make((*figures, *actions, names[task], doors, speed, turn_rate, began or None, draw, ()))
         )
-    return tuple(history)
+    return (
+        _with_steps(history, archive["steps"].astype(_STEP, casting="equiv"), names)
+        if "steps" in archive
+        else tuple(history)
+    )
+
+
+def _with_steps(history: Sequence[EpisodeRecord], rows: Any, names: Sequence[str]) -> History:
+    shares = ((rows[key], 0, math.nextafter(1, 2)) for key in ("discount", "epsilon"))
+    check_ranges((rows["trip"], 0, len(history)), (np.abs(rows["reward"]), 0, math.inf), *shares)
+    steps: list[list[Step]] = [[] for _ in history]
+    for trip, *fields in rows.tolist():
+        steps[trip].append(Step._make((*(names[each] for each in fields[:6]), *fields[6:])))
+    return tuple(record._replace(steps=tuple(each)) for record, each in zip(history, steps, strict=True))
 
 
 def from_format_1(archive: Mapping[str, Any], plan: Plan, graph: Graph, task: str) -> History:
@@ -104,7 +124,7 @@ def from_format_1(archive: Mapping[str, Any], plan: Plan, graph: Graph, task: st
             SweepRecord(plan.rooms[room], share, 0.0, *rest) for room, share, *rest in islice(next_sweeps, sweep_count)
         ]
         history.append(
-            EpisodeRecord._make((*figures, tuple(traversals), tuple(swept), task, *circumstances, None, draw))
+            EpisodeRecord._make((*figures, tuple(traversals), tuple(swept), task, *circumstances, None, draw, ()))
         )
     return tuple(history)
 

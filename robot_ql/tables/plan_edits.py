@@ -19,6 +19,7 @@ _LOSSES = {
     "sighting": "{count} of the door {name}, which is gone",
     "timing": "{count} in {name}, of moves that the plan no longer has",
     "sweep": "{count} of {name}, which is gone or has changed in size",
+    "update": "{count} of states or moves that the plan no longer has. The values are those of the rest",
 }
 
 
@@ -43,6 +44,14 @@ def carry_over(table: Table, world: World, task: str | None = None) -> CarriedOv
         if (goal := matching.rooms.get(old.rooms.index(recipe.goal))) is None:
             raise InputError(f"{new.source}: {recipe.goal}, the table's only goal, is gone. Train a new table.")
         recipe = recipe.model_copy(update={"goal": new.rooms[goal]})
+    if recipe.rewards is not None:
+        names = {name: new.rooms[matching.rooms[room]] for room, name in enumerate(old.rooms) if room in matching.rooms}
+        rewards = {
+            names[room]: {names[next_room]: reward for next_room, reward in row.items() if next_room in names}
+            for room, row in recipe.rewards.items()
+            if room in names
+        }
+        recipe = recipe.model_copy(update={"rewards": rewards})
     blank = Table.prepare(world, recipe)
     translation = translation_between(table, blank)
     history = translation(table.history)

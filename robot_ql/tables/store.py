@@ -18,6 +18,8 @@ from robot_ql.tables.file import load_table, real_trips_in, write_table
 from robot_ql.tables.plan_edits import translation_between
 from robot_ql.tables.table import Table
 
+_BY_NAME = {"goal", "rewards", "own_robot"}
+
 logger = logging.getLogger(__name__)
 
 
@@ -79,7 +81,9 @@ def add_trip(table: Table, record: EpisodeRecord, path: Path) -> Table:
     """Add a trip that `table` drove to the file as it is by now."""
     with _locked(path):
         stored = load_table(path)
-        trips: History = (record,)
+        # Its updates were made with this table's rewards and rates.
+        same_rule = table.recipe.model_dump(exclude=_BY_NAME) == stored.recipe.model_dump(exclude=_BY_NAME)
+        trips: History = (record if same_rule else record._replace(steps=()),)
         if not table.world.plan.same_building(stored.world.plan):
             try:
                 trips = translation_between(table, stored)(trips)
@@ -135,14 +139,15 @@ def _on_edited_plan(stored: Table, base: History, table: Table, path: Path) -> t
         spare = free_name(path.with_stem(f"{path.stem}-before"))
         write_table(stored, spare)
         logger.warning("The edit drops some of a real robot's experience, so the table as it was is kept as %s.", spare)
-    recipe = stored.recipe.model_copy(update={"goal": table.recipe.goal})
+    recipe = stored.recipe.model_copy(update={"goal": table.recipe.goal, "rewards": table.recipe.rewards})
     return replace(stored, world=table.world, recipe=recipe, history=history), translation(base)
 
 
 def _same_states(table: Table, stored: Table) -> bool:
-    """Tasks share their trips, and a change of task lets go of the goal."""
-    ignored = {"own_robot", "task", *(["goal"] if table.recipe.task != stored.recipe.task else [])}
-    return table.recipe.model_dump(exclude=ignored) == stored.recipe.model_dump(exclude=ignored)
+    """Tasks that plan share their trips, and a change of task lets go of the first one's options."""
+    if table.recipe.task != stored.recipe.task:
+        return table.recipe.plans and stored.recipe.plans and table.graph.kind == stored.graph.kind == "doors"
+    return table.recipe.model_dump(exclude={"own_robot"}) == stored.recipe.model_dump(exclude={"own_robot"})
 
 
 def _table_in(path: Path) -> Table | None:

@@ -1,5 +1,6 @@
 """A table: the learned values, with the world, the robot and the experience that they came from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +10,14 @@ import numpy as np
 from robot_ql.arrays import Floats, Ints
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
-from robot_ql.learning.algorithms import algorithm_named
 from robot_ql.robot.spec import RobotSpec
 from robot_ql.routing.experience import Experience
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.records import History
-from robot_ql.tasks import task_named
+from robot_ql.tables.reward_matrix import best_paid_room, room_rewards
+from robot_ql.tasks import task_for
 from robot_ql.tasks.agent import Policy
-from robot_ql.tasks.description import QByName
+from robot_ql.tasks.description import QByName, Update
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.task import Task, ValueTable
 
@@ -31,7 +32,8 @@ class Table:
     history: History = ()
     rooms: Ints = field(default_factory=lambda: ValueTable().rooms)
     values: Floats = field(default_factory=lambda: ValueTable().values)
-    """With `rooms`, the task's `ValueTable`."""
+    rewards: Floats = field(default_factory=lambda: ValueTable().rewards)
+    """These three are the task's `ValueTable`."""
     curve: Floats = field(default_factory=lambda: np.empty((0, 2)))
     """A row for each round of training: the trips so far, and the mean value of a start."""
     bases: dict[Path, History] = field(default_factory=dict)
@@ -43,7 +45,7 @@ class Table:
     def prepare(cls, world: World, recipe: Recipe, history: History = (), seed: int = 0) -> "Table":
         """The table that a history leads to, after checking that the recipe can be learned in this world."""
         recipe = standard_recipe(recipe, world)
-        table = cls(world, recipe, task_named(recipe.task).graph(recipe, world.plan), history)
+        table = cls(world, recipe, task_for(recipe).graph(recipe, world.plan), history)
         table.task.check()
         return table.solved(table.experience, seed)
 
@@ -75,20 +77,23 @@ class Table:
         """State to action to value, for the legal actions. A table with one goal need not be told it."""
         return self.task.q(goal)
 
+    def updates(self, after_trip: int = 0) -> Iterator[Update]:
+        """Each update that has made the values, in order, for an algorithm that learns from each move."""
+        return self.task.updates(after_trip)
+
     def policy(self, explain: bool = False, guarded: bool = True) -> Policy:
         return self.task.policy(explain, guarded)
 
     def task_with(self, experience: Experience) -> Task:
         """Its task and values, with an experience that a caller is adding to."""
-        return task_named(self.recipe.task)(self.recipe, experience, ValueTable(self.rooms, self.values))
+        return task_for(self.recipe)(self.recipe, experience, ValueTable(self.rooms, self.values, self.rewards))
 
     def solved(self, experience: Experience, seed: int = 0) -> "Table":
         """The table that `experience` leads to, carrying on from this one's values."""
         task, history = self.task_with(experience), tuple(experience.history)
         task.learned = task.solve(seed)
-        rooms, values = task.learned
         curve = np.array([*(row for row in self.curve if row[0] < len(history)), (len(history), task.start_value())])
-        return replace(self, history=history, rooms=rooms, values=values, curve=curve, bases=dict(self.bases))
+        return replace(self, history=history, curve=curve, bases=dict(self.bases), **task.learned._asdict())
 
     def with_history(self, history: History) -> "Table":
         return self.solved(Experience(self.graph, self.world.plan, history))
@@ -106,6 +111,8 @@ class Table:
 
 
 def standard_recipe(recipe: Recipe, world: World) -> Recipe:
-    """In its standard spelling."""
-    recipe = task_named(recipe.task).standard(recipe, world.plan)
-    return recipe.model_copy(update={"algorithm": algorithm_named(recipe.algorithm)})
+    """In its standard spelling, with the usual values filled in and any reward matrix read."""
+    if recipe.rewards is not None and "rewards" in task_for(recipe).options:
+        rewards = room_rewards(recipe.rewards, world.plan)
+        recipe = recipe.model_copy(update={"rewards": rewards, "goal": recipe.goal or best_paid_room(rewards)})
+    return task_for(recipe).standard(recipe, world.plan)

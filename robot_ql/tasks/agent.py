@@ -1,6 +1,7 @@
 """An agent makes the decisions of one trip, and a policy makes an agent for each trip."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from robot_ql.geometry import Point
 from robot_ql.navigation.actions import Action, ActionResult, Decision, Ending
 from robot_ql.navigation.goal import Goal
+from robot_ql.routing.records import Step
 from robot_ql.routing.trip_state import TripState
 
 
@@ -23,6 +25,11 @@ class Agent(ABC):
 
     def observe(self, action: Action, result: ActionResult) -> None:
         self.trip.observe(action, result)
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        """For the log, from an agent that updates its table with each move."""
+        return ()
 
     @property
     def details(self) -> dict[str, Any]:

@@ -2,12 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from robot_ql.arrays import Floats
 
 QByName = dict[str, dict[str, float]]
 """State to action to value."""
+
+
+class Update(NamedTuple):
+    """One update of a table that learns from each move."""
+
+    trip: int
+    """Counted from 1."""
+    goal: str | None
+    state: str
+    action: str
+    reward: float
+    next_state: str | None
+    """None at the end of a mission."""
+    before: float
+    after: float
+    discount: float
+    """γ, or 0 into a terminal state."""
+    next_action: str | None
+    """SARSA's alone."""
+    at: float
+    """Seconds into the trip."""
+    also: tuple[tuple[str | None, str, str, float], ...]
+    """The goal, state, action and new value of all else that traces or a model changed in this step."""
+
+    def __str__(self) -> str:
+        return f"Q({self.state}, {self.action}) {self.before:.4g} → {self.after:.4g}"
+
+    def as_json(self) -> dict[str, Any]:
+        also = [dict(zip(("goal", "state", "action", "after"), each, strict=True)) for each in self.also]
+        fields = self._asdict() | {"at": round(self.at, 3), "also": also}
+        return {key: value for key, value in fields.items() if value or key not in ("goal", "next_action", "also")}
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -19,7 +19,7 @@ from robot_ql.routing.graph_builders import door_graph
 from robot_ql.routing.records import EpisodeRecord
 from robot_ql.routing.route_mdp import RouteMDP
 from robot_ql.tasks.agent import Policy
-from robot_ql.tasks.description import Description, QByName
+from robot_ql.tasks.description import Description, QByName, Update
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.results import TrialResult
 
@@ -33,6 +33,8 @@ class ValueTable(NamedTuple):
 
     rooms: Ints = np.empty(0, dtype=int)
     values: Floats = np.empty(0)
+    rewards: Floats = np.empty(0)
+    """What a user's reward function pays, since a file cannot hold the function."""
 
 
 class TrainingTrip(NamedTuple):
@@ -56,6 +58,8 @@ class Task(ABC):
     """Where every trip begins, if that is fixed."""
     sensors: ClassVar[Mapping[str, str]] = {}
     """What a driver must sense besides ranges, each with the words for it."""
+    options: ClassVar[frozenset[str]] = frozenset()
+    """The fields of a recipe that it honours. Any other that is set is refused."""
     evaluation_trips: ClassVar[int] = 100
     score: ClassVar[str] = "seconds"
     score_label: ClassVar[str] = "seconds a trip"
@@ -71,11 +75,12 @@ class Task(ABC):
     @classmethod
     def standard(cls, recipe: Recipe, plan: Plan) -> Recipe:
         """The recipe in its standard spelling. One that the task cannot honour is refused."""
-        if recipe.goal or recipe.cells is not None or recipe.reward == "textbook" or not recipe.stay:
-            raise InputError(
-                f"`task={cls.name}` has its own states and reward. Leave out `goal=`, `cells=`, `reward=` and "
-                "`stay=False`."
-            )
+        others = Recipe.model_fields.keys() - cls.options - {"task", "own_robot"}
+        recipe.refuse(
+            others & {"goal", "cells", "reward", "rewards", "stay"},
+            f"`task={cls.name}` has its own states and reward. Leave it out.",
+        )
+        recipe.refuse(others, f"`task={cls.name}` with {recipe.algorithm} has no use for it. Leave it out.")
         return recipe
 
     @classmethod
@@ -117,10 +122,17 @@ class Task(ABC):
     def policy(self, explain: bool = False, guarded: bool = True) -> Policy:
         """With `explain` its decisions give their reasons. `guarded` is for a task that has a battery guard."""
 
+    def learning_policy(self, explain: bool = False) -> Policy:
+        """For a real robot's trips that are to be added to the table."""
+        return self.policy(explain)
+
     def warm_up(self) -> None:  # noqa: B027
         """Do once whatever only this task needs compiled or planned, so that a real robot does not wait for it."""
 
     # Training
+
+    def check_can_learn(self) -> None:  # noqa: B027
+        """Refuse to add trips, if they could not be learned as the earlier ones were."""
 
     @property
     def training_trips(self) -> int:
@@ -195,6 +207,16 @@ class Task(ABC):
 
     def q(self, goal: str | None) -> QByName:
         raise InputError(f"A {self.name} table has no Q by room and move. See `findings`, or use `for_task('go')`.")
+
+    def updates(self, after_trip: int = 0) -> Iterator[Update]:
+        raise InputError(
+            f"`log=`: {self.recipe.algorithm} solves all of its values after each round of trips, and makes no update "
+            "for a move. Train with `algorithm=q-learning` or another that does."
+        )
+
+    def learning_from(self, record: EpisodeRecord, goal: str) -> tuple[QByName, list[Update]]:
+        """To watch a training trip that is about to be added: the values that it set off with, and its updates."""
+        return {}, []
 
     def room_figures(self) -> Mapping[str, Any]:
         """What the task has learned of each room, besides its pace."""

@@ -5,15 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 
 from robot_ql.errors import InputError
 from robot_ql.experiments.oracle import true_matching
 from robot_ql.experiments.rollout import Rollout
-from robot_ql.floorplan.world import World
-from robot_ql.geometry import Pose
 from robot_ql.robot.interface import TICK_SECONDS
 from robot_ql.supervisor.supervisor import RECHARGING
 from robot_ql.views.animation import save_animation
@@ -21,7 +17,9 @@ from robot_ql.views.plan import (
     BLUE,
     GREEN,
     INK,
-    RED,
+    RobotMarker,
+    ShutDoors,
+    add_legend,
     draw_believed,
     draw_plan,
     draw_spot,
@@ -32,20 +30,6 @@ from robot_ql.views.plan import (
 
 _MOST_IMAGES, _FEWEST_TICKS_AN_IMAGE = 200, 4
 _BROWN = "#8a4b10"
-
-
-class _Marker:
-    """The robot from above."""
-
-    def __init__(self, axes: Axes, world: World) -> None:
-        radius = max(world.plan.robot.radius, 0.012 * np.ptp(axes.get_xlim()))
-        self.body = Circle((0, 0), radius, color=BLUE, zorder=9)
-        axes.add_patch(self.body)
-        (self.nose,) = axes.plot([], [], color="white", linewidth=1.5, zorder=10)
-
-    def move_to(self, pose: Pose) -> None:
-        self.body.set_center(pose.point)
-        self.nose.set_data(*zip(pose.point, pose.ahead(self.body.radius).point, strict=True))
 
 
 class _Stage:
@@ -73,26 +57,34 @@ class _Stage:
             if goal.point and goal.name not in world.plan.layout.spots:
                 draw_spot(axes, matching.moved(goal.point), goal.heading)
         self._title = axes.set_title(" ", loc="left", fontsize=11, color=INK)
-        (self._doors,) = axes.plot([], [], color=RED, linewidth=3, solid_capstyle="butt", zorder=4)
-        (self._outward,) = axes.plot([], [], color=BLUE, linewidth=1.4, alpha=0.75, zorder=5)
+        self._doors = ShutDoors(axes, world.plan, any(frame.shut_doors for frame in self._frames))
+        (self._outward,) = axes.plot([], [], color=BLUE, linewidth=1.4, alpha=0.75, zorder=5, label="true path")
         (self._back,) = axes.plot([], [], color=GREEN, linewidth=2, zorder=5)
         (self._turn,) = axes.plot([], [], "D", color=GREEN, markersize=6, zorder=6)
         (self._taken,) = axes.plot([], [], "o", color=_BROWN, markerfacecolor="none", markersize=4, zorder=6)
         (self._rubbish,) = axes.plot([], [], "o", color=_BROWN, markersize=4, zorder=6)
-        self._robot = _Marker(axes, world)
-        self.moving: list[Artist] = [self._title, self._doors, self._outward, self._back, self._turn]
-        self.moving += [self._taken, self._rubbish, self._robot.body, self._robot.nose]
+        of_a_mission = {
+            "way home": self._back,
+            "turns home": self._turn,
+            "picked up": self._taken,
+            "rubbish": self._rubbish,
+        }
+        for label, line in of_a_mission.items():
+            line.set_label(label * rollout.missions)
+        self._robot = RobotMarker(axes, world)
+        add_legend(axes)
+        self.moving: list[Artist] = [self._title, self._doors.line, self._outward, *of_a_mission.values()]
+        self.moving += self._robot.artists
         if rollout.missions:
             battery = panels[1, 0]
             battery.set(xlim=(0, self._times[-1]), ylim=(0, 105), xlabel="seconds", ylabel="battery, %")
             battery.spines[["top", "right"]].set_visible(False)
             (self._charge,) = battery.plot([], [], color=BLUE)
-            (self._charge_turns,) = battery.plot([], [], "D", color=GREEN, markersize=6, label="turns home")
-            battery.legend(loc="lower left", frameon=False)
+            (self._charge_turns,) = battery.plot([], [], "D", color=GREEN, markersize=6)
             self.moving += [self._charge, self._charge_turns]
 
     def set_to(self, number: int) -> None:
-        frame, world = self._frames[number], self._rollout.world
+        frame = self._frames[number]
         first = self._firsts[frame.mission]
         trail, homeward = self._positions[first : number + 1], self._homeward[first : number + 1]
         self._outward.set_data(*trail[~homeward].T)
@@ -101,9 +93,7 @@ class _Stage:
         at_start = next((each.rubbish for each in self._frames[first : number + 1] if each.doing != RECHARGING), [])
         self._rubbish.set_data(*np.reshape(frame.rubbish, (-1, 2)).T)
         self._taken.set_data(*np.reshape(at_start, (-1, 2)).T)
-        doors = [world.plan.doors[door] for door in frame.shut_doors]
-        leaves = [door.centre.ahead(0, side * door.width).point for door in doors for side in (-0.5, 0.5, np.nan)]
-        self._doors.set_data(*np.reshape(leaves, (-1, 2)).T)
+        self._doors.set_to(frame.shut_doors)
         self._robot.move_to(frame.true)
         if number == len(self._frames) - 1:
             frame = frame._replace(doing=self._rollout.outcome)
@@ -116,9 +106,13 @@ class _Stage:
 
 @plain_text
 def save_rollout_picture(rollout: Rollout, path: str | Path) -> None:
+    save_png(rollout_figure(rollout), path)
+
+
+def rollout_figure(rollout: Rollout) -> Figure:
     stage = _Stage(rollout)
     stage.set_to(len(rollout.frames) - 1)
-    save_png(stage.figure, path)
+    return stage.figure
 
 
 @plain_text

@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch
-from matplotlib.path import Path as Outline
 
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.world import World
-from robot_ql.routing.route_mdp import best_move
 from robot_ql.tables.summary import findings
 from robot_ql.tables.table import Table
 from robot_ql.tasks.description import Description
-from robot_ql.views.plan import BLUE, GREEN, INK, ORANGE, RED, draw_plan, plain_text, plan_size, save_png
+from robot_ql.views.plan import BLUE, GREEN, INK, ORANGE, RED, add_legend, draw_plan, plain_text, plan_size, save_png
+from robot_ql.views.values import draw_values
 
 
 @plain_text
 def save_world_picture(world: World, path: str | Path, trails: Mapping[str, Floats] | None = None) -> None:
+    save_png(world_figure(world, trails), path)
+
+
+def world_figure(world: World, trails: Mapping[str, Floats] | None = None) -> Figure:
     figure = Figure(plan_size(world), layout="constrained")
     axes = figure.add_subplot(title=world.name)
     draw_plan(axes, world)
@@ -28,7 +29,8 @@ def save_world_picture(world: World, path: str | Path, trails: Mapping[str, Floa
         if door.name in world.simulation.doors_open:
             _label_door(axes, door.centre.point, world.simulation.doors_open[door.name])
     _draw_trails(axes, trails)
-    save_png(figure, path)
+    add_legend(axes)
+    return figure
 
 
 @plain_text
@@ -36,6 +38,10 @@ def save_table_picture(
     table: Table, path: str | Path, goal: str | None = None, trails: Mapping[str, Floats] | None = None
 ) -> None:
     """Shows what the robot has learned, and nothing that only the simulator knows."""
+    save_png(table_figure(table, goal, trails), path)
+
+
+def table_figure(table: Table, goal: str | None = None, trails: Mapping[str, Floats] | None = None) -> Figure:
     width, height = plan_size(table.world)
     figure = Figure((width + 4, max(height, 4.5)), layout="constrained")
     panels = figure.subplot_mosaic([["plan", "value"], ["plan", "trips"]], width_ratios=(width, 4))
@@ -49,51 +55,24 @@ def save_table_picture(
         if door.name in found.unreliable_doors:
             _label_door(axes, door.centre.point, found.unreliable_doors[door.name].open_chance)
     if described.arrows:
-        _draw_policy(axes, table, *described.arrows)
+        draw_values(axes, table, *described.arrows)
     axes.set_title(f"{table.world.name}: {described.title}")
     _draw_trails(axes, trails)
     _draw_learning(panels["value"], panels["trips"], table, described)
-    save_png(figure, path)
+    add_legend(axes, [*panels["trips"].get_legend_handles_labels()[0]])
+    return figure
 
 
 def _label_door(axes: Axes, point: tuple[float, float], chance: float) -> None:
     box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": RED if chance < 0.5 else ORANGE}
     axes.text(*point, f"{chance:.0%} open", fontsize=6.5, ha="center", va="center", color=INK, bbox=box, zorder=7)
+    axes.plot([], [], "s", color=ORANGE, markerfacecolor="white", label="a door's odds")
 
 
 def _draw_trails(axes: Axes, trails: Mapping[str, Floats] | None) -> None:
     for name, points in (trails or {}).items():
         colour, style = (GREEN, "-") if name == "true" else (RED, ":")
         axes.plot(*points.T, style, color=colour, linewidth=1.6, label=f"{name} path", zorder=6)
-    if trails:
-        axes.legend(loc="upper right", fontsize=7)
-
-
-def _draw_policy(axes: Axes, table: Table, goal: int, values: Floats) -> None:
-    graph, plan = table.graph, table.world.plan
-    axes.plot(*plan.start_spot(goal).point, "*", markersize=13, color=GREEN, zorder=5)
-    places = range(len(graph.places) if graph.kind == "cells" else len(plan.rooms))
-    chosen = [best_move(graph, values, place) for place in places if graph.places["room"][place] != goal]
-    moves = graph.moves[[move for move in chosen if move is not None and values[move] != 0]]
-    if graph.kind == "cells":
-        sources, targets = graph.places[moves["source"]], graph.places[moves["target"]]
-        angles = np.arctan2(targets["y"] - sources["y"], targets["x"] - sources["x"])
-        style: dict[str, Any] = {
-            "angles": "xy",
-            "scale_units": "xy",
-            "scale": 1.5 / graph.cell_size,
-            "pivot": "mid",
-            "width": 0.003,
-        }
-        axes.quiver(sources["x"], sources["y"], np.cos(angles), np.sin(angles), color=BLUE, zorder=5, **style)
-        return
-    for move in moves:
-        doorway = plan.doors[move["door"]].facing(int(graph.places["room"][move["target"]]))
-        points = [graph.point(move["source"]), doorway.ahead(-0.9).point, doorway.ahead(0.85).point]
-        curve = Outline(points, [Outline.MOVETO, Outline.CURVE3, Outline.CURVE3])
-        axes.add_patch(
-            FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=14, color=BLUE, linewidth=1.5, zorder=5)
-        )
 
 
 def _draw_learning(value: Axes, trips: Axes, table: Table, described: Description) -> None:
@@ -102,10 +81,12 @@ def _draw_learning(value: Axes, trips: Axes, table: Table, described: Descriptio
     value.set(title="Learning curve", ylabel=described.value_label)
     counts = [count for count, record in enumerate(table.history, start=1) if record.task == task.name]
     results = [task.score_of(table.history[count - 1]) for count in counts]
-    trips.plot(counts, results, ".", color="#9aa0a8", markersize=4)
+    trips.plot(counts, results, ".", color="#9aa0a8", markersize=4, label=f"one {task.unit[:-1]}")
     span = max(len(counts) // 6, 1)
     if counts:
-        trips.plot(counts[span - 1 :], np.convolve(results, np.ones(span) / span, "valid"), color=BLUE)
+        trips.plot(
+            counts[span - 1 :], np.convolve(results, np.ones(span) / span, "valid"), color=INK, label="running mean"
+        )
     trips.sharex(value)
     trips.locator_params(axis="x", integer=True)
     trips.set(xlabel=f"training {task.unit}, exploration included", ylabel=task.score, ylim=(0, None))

@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 import robot_ql
-from robot_ql.cli.app import Json, RobotName, Seed, TablePath, app, check_outputs, print_json
+from robot_ql.cli.app import Json, RobotName, Seed, TablePath, app, check_gif, check_outputs, print_json
 from robot_ql.cli.output.trips import print_remark, print_rollout, rollout_fields
 from robot_ql.cli.trip_options import Goals, Missions, TaskName, TrueWorld, true_world
-from robot_ql.errors import InputError
 
 
 @app.command()
@@ -33,8 +32,7 @@ def run(
     """Drive in PyBullet, on the robot's own sensors, with the table choosing the route. With no goal, one is drawn."""
     table = robot_ql.load_table(table_path)
     loaded = true_world(table, world, robot)
-    if gif and gif.suffix.lower() not in (".gif", ""):
-        raise InputError(f"{gif}: --gif writes a GIF. End the name with .gif.")
+    check_gif(gif)
     check_outputs(gif, png, trace)
     rollout = robot_ql.run(
         table,

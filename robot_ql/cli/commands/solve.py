@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from robot_ql.cli import textbook_options as options
-from robot_ql.cli.app import Json, Seed, app, check_outputs, out, print_json, progress_bar
+from robot_ql.cli.app import Json, Seed, app, check_gif, check_outputs, out, print_json, progress_bar
 from robot_ql.cli.flags import with_flags
 from robot_ql.errors import InputError
 from robot_ql.learning.algorithms import ALGORITHMS, algorithm_named
@@ -78,6 +78,7 @@ def solve(
             tuning | {"--updates": updates, "--algorithm": None if algorithm == "q-learning" else algorithm}
         )
     options.check_used(tuning | {"--alpha": alpha, "--png": png, "--gif": gif}, [algorithm])
+    check_gif(gif)
     check_outputs(png, gif)
     gammas = [] if gamma is None else [gamma]
     (exercise,) = options.chosen_exercises(source, goal, start, gammas, terminal_goal, recycling, no_door)

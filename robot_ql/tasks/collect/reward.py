@@ -12,3 +12,5 @@ class Costs(NamedTuple):
     """Of setting off home a whole battery short."""
     homeward_share: float = 0.6
     """Going home outright is made a little cheaper than drifting there door by door."""
+    rescue: float = 20.0
+    """Of being sent home by the guard or stranded, for the algorithms that learn from each action."""

@@ -52,6 +52,7 @@ class CollectTask(Task):
         "dock": "the dock's contact",
         "pickups": "a pickup counter",
     }
+    options = frozenset({"costs"})
     evaluation_trips = 20
     score, score_label = "pieces", "pieces brought home"
     counts: ClassVar = {"docked": "docked", "stranded": "stranded", "guard_interventions": "by\nguard"}
@@ -75,7 +76,7 @@ class CollectTask(Task):
 
     @property
     def table(self) -> CollectTable:
-        return CollectTable(*self.learned)
+        return CollectTable(self.learned.rooms, self.learned.values)
 
     def check(self) -> None:
         plan, count = self.plan, len(self.plan.rooms)

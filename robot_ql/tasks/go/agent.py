@@ -41,8 +41,8 @@ class GoPolicy:
         routes = self.routes
         if goal.room not in self.values:
             self.values[goal.room] = routes.values(goal.room)
-        # The textbook's values know rooms alone.
-        aim = None if routes.textbook else staging_pose(routes.plan).point if goal.dock else goal.point
+        # Only seconds can be set against the drive across the last room.
+        aim = None if not routes.reward.in_seconds else staging_pose(routes.plan).point if goal.dock else goal.point
         trip, values = TripState(routes, start), self.values[goal.room]
         return GoAgent(routes, values, goal, trip, aim=aim, exploration=self.exploration, rng=rng, explain=self.explain)
 
@@ -65,7 +65,8 @@ class GoAgent(GoalAgent):
         """`values` are those of the goal's room. With an `aim`, it allows for the way to that point in the room."""
         super().__init__(routes, goal, trip, 20 + 4 * len(routes.graph.places))
         self._aim, self._exploration, self._rng = aim, exploration, rng
-        self._shortest = routes.on_bare_plan() if explain and self._graph.kind == "doors" else None
+        explain &= self._graph.kind == "doors" and routes.reward.in_seconds
+        self._shortest = routes.on_bare_plan() if explain else None
         self._values, self._arrivals = self._solve(routes) if aim else (values, self._arrivals)
         self._first_move = exploration.first_move if exploration else None
         self._visited: set[int] = set()

@@ -11,7 +11,6 @@ from robot_ql.routing.transition_model import TransitionModel
 from robot_ql.tasks.go.agent import Exploration, GoPolicy
 from robot_ql.tasks.task import TrainingTrip
 
-EPSILON = 0.1
 # A look at a door whose odds are wholly unknown is worth about this long a detour.
 _BONUS_METRES = 12.0
 # Every goal learns from every trip, so in a large building short trips teach as much as long ones.
@@ -19,13 +18,16 @@ _NEAREST_GOALS = 12
 
 
 def exploring_trips(
-    routes: RouteMDP, transitions: TransitionModel, values: dict[int, Floats], count: int, rng: np.random.Generator
+    routes: RouteMDP,
+    transitions: TransitionModel,
+    values: dict[int, Floats],
+    epsilon: float,
+    count: int,
+    rng: np.random.Generator,
 ) -> list[TrainingTrip]:
     """Empty if there is no move to make, as in a building of one room."""
     graph, plan = routes.graph, routes.plan
-    bonus = transitions.doubt() * (0 if routes.textbook else _BONUS_METRES) / plan.robot.top_speed
-    # A cell's random move teaches nothing that the room's pace does not.
-    epsilon = EPSILON / 5 if graph.kind == "cells" else EPSILON
+    bonus = transitions.doubt() * -routes.reward.per_second * _BONUS_METRES / plan.robot.top_speed
     goals, moves = np.array(list(values)), graph.moves
     useful = ~np.isnan(np.array(list(values.values())))
     if graph.kind == "rooms":

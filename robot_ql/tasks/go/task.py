@@ -10,31 +10,58 @@ from robot_ql.errors import InputError
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.navigation.goal import Goal, GoalName
+from robot_ql.routing.experience import Experience
 from robot_ql.routing.graph import Graph
 from robot_ql.routing.graph_builders import cell_graph, door_graph, room_graph
+from robot_ql.routing.records import EpisodeRecord
+from robot_ql.routing.rewards import TEXTBOOK_REWARD
 from robot_ql.routing.route_mdp import RouteMDP, bare_routes, best_move
 from robot_ql.tasks.agent import Policy
-from robot_ql.tasks.description import Description, QByName
+from robot_ql.tasks.description import Description, QByName, Update
 from robot_ql.tasks.go.agent import GoPolicy
 from robot_ql.tasks.go.exploration import exploring_trips
+from robot_ql.tasks.go.own_reward import of_matrix, tabulate
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.task import Task, TrainingTrip, ValueTable
 
 MAX_VALUES = 20_000_000
 _MOST_STATES_PRINTED = 150
+# Undiscounted, a function that pays only on arrival would value every way alike.
+_FUNCTION_GAMMA = 0.99
 
 
 class GoTask(Task):
     """Get to a room, a point or the charger. Its values have a row for each goal room, and a column for each move."""
 
     name = "go"
+    options = frozenset(Recipe.model_fields.keys() - {"levels", "costs"})
+
+    def __init__(self, recipe: Recipe, experience: Experience, learned: ValueTable | None = None) -> None:
+        super().__init__(recipe, experience, learned)
+        reward = replace(self.routes.reward, discount=recipe.gamma or 0.0)
+        if recipe.rewards is not None:
+            reward = replace(
+                reward, at_goal=0.0, by_move={self._goal_rooms[0]: of_matrix(recipe.rewards, experience.graph)}
+            )
+        self.routes = replace(self.routes, reward=reward)
 
     @classmethod
     def standard(cls, recipe: Recipe, plan: Plan) -> Recipe:
-        if recipe.reward == "textbook" and recipe.cells is not None:
+        super().standard(recipe, plan)
+        if recipe.rewards is not None:
+            if recipe.reward != "textbook" and "reward" in recipe.model_fields_set:
+                raise InputError("`rewards=` gives the rewards, with the textbook's states. Leave out `reward=`.")
+            recipe = recipe.model_copy(update={"reward": "textbook"})
+        textbook = recipe.reward == "textbook"
+        if textbook and recipe.cells is not None:
             raise InputError("With `reward=textbook` the state is the room. Leave out `cells=`, or use `reward=time`.")
-        if recipe.reward != "textbook" and not recipe.stay:
+        if not textbook and not recipe.stay:
             raise InputError("`stay=False` goes with `reward=textbook`: under the time reward a trip ends at its goal.")
+        if recipe.plans:
+            # A cell's random move teaches a model nothing that the room's pace does not.
+            recipe = recipe.for_its_algorithm(0.0).with_defaults(epsilon=0.1 if recipe.cells is None else 0.02)
+        gamma = TEXTBOOK_REWARD.discount if textbook else 1.0 if recipe.reward == "time" else _FUNCTION_GAMMA
+        recipe = recipe.with_defaults(gamma=gamma)
         if recipe.goal is None or recipe.goal in plan.rooms:
             return recipe
         return recipe.model_copy(update={"goal": plan.rooms[Goal.of(plan, recipe.goal).room]})
@@ -43,7 +70,7 @@ class GoTask(Task):
     def graph(cls, recipe: Recipe, plan: Plan) -> Graph:
         if recipe.cells is not None:
             return cell_graph(plan, recipe.cells)
-        return room_graph(plan, recipe.stay) if recipe.reward == "textbook" else door_graph(plan)
+        return room_graph(plan, recipe.stay, recipe.rewards) if recipe.reward == "textbook" else door_graph(plan)
 
     def check(self) -> None:
         """One goal must be reachable from some other room. If every room is a goal, each must be from all."""
@@ -65,9 +92,10 @@ class GoTask(Task):
             )
 
     def solve(self, seed: int) -> ValueTable:
-        routes, earlier = self.routes, self.goal_values()
+        rewards, earlier = self._function_rewards(), self.goal_values()
+        routes = self._rewarded(rewards)
         values = [routes.values(room, earlier.get(room)) for room in self._goal_rooms]
-        return ValueTable(np.array(self._goal_rooms), np.array(values))
+        return ValueTable(np.array(self._goal_rooms), np.array(values), rewards)
 
     def start_value(self) -> float:
         graph, plan = self.routes.graph, self.plan
@@ -107,13 +135,21 @@ class GoTask(Task):
             raise InputError(f"The table has not learned a way {between} yet. Train it further with `resume()`.")
 
     def policy(self, explain: bool = False, guarded: bool = True) -> GoPolicy:
-        return GoPolicy(self.routes, self.goal_values(), explain=explain)
+        return GoPolicy(self._rewarded(), self.goal_values(), explain=explain)
 
     def warm_up(self) -> None:
         self.routes.values(self._goal_rooms[0])
 
+    def check_can_learn(self) -> None:
+        if self.recipe.reward == "function":
+            raise InputError(
+                "This table learns by a reward function, which a file cannot hold. To add trips, load it in Python "
+                "with load_table(path, reward=your_function) and resume it there."
+            )
+
     def training_round(self, size: int, rng: np.random.Generator) -> list[TrainingTrip]:
-        return exploring_trips(self.routes, self.experience.transitions, self.goal_values(), size, rng)
+        transitions, epsilon = self.experience.transitions, self.recipe.epsilon or 0.0
+        return exploring_trips(self._rewarded(), transitions, self.goal_values(), epsilon, size, rng)
 
     def baselines(self, oracle: Callable[[], RouteMDP]) -> Mapping[str, Callable[[], Policy]]:
         return {"planner": lambda: GoPolicy(bare_routes(self.plan)), "informed": lambda: GoPolicy(oracle())}
@@ -125,6 +161,9 @@ class GoTask(Task):
             state = graph.place_names[graph.moves["source"][move]]
             rows.setdefault(state, {})[graph.move_names[move]] = float(values[move])
         return rows
+
+    def learning_from(self, record: EpisodeRecord, goal: str) -> tuple[QByName, list[Update]]:
+        return self.q(goal), []
 
     def describe(self, goal: str | None) -> Description:
         room = self.goal(goal or self.goals[-1]).room
@@ -139,20 +178,24 @@ class GoTask(Task):
             title = f"Q for the goal {goal}: rows are rooms, and columns are next rooms"
             return replace(common, q=q, q_title=title, value_label="mean value of a room")
         # The states of having found a door shut are many and dull, so they are left to the JSON.
-        graph = self.routes.graph
+        graph, in_seconds = self.routes.graph, self._rewarded().reward.in_seconds
         hidden = {graph.place_names[place] for place in graph.moves["shut"]} if graph.kind == "doors" else set()
         by_room = [graph.place_names[place] for place in graph.places["room"].argsort(kind="stable")]
         states = [state for state in by_room if state in q and state not in hidden]
         shown = {
-            state: {move: round(value, 1) for move, value in sorted(q[state].items(), key=lambda pair: -pair[1])}
+            state: {
+                move: round(value, 1 if in_seconds else 3)
+                for move, value in sorted(q[state].items(), key=lambda pair: -pair[1])
+            }
             for state in states[:_MOST_STATES_PRINTED]
         }
         more = [f"{len(states) - len(shown)} more states are listed by `json=True`."] * (len(states) > len(shown))
+        common = replace(common, q=shown, footnotes=[*more, *common.footnotes])
+        if not in_seconds:
+            return replace(common, q_title=f"Q for the goal {goal}, for each state and move")
         return replace(
             common,
-            q=shown,
             q_title=f"Q for the goal {goal}: minus the seconds to get there, for each state and move",
-            footnotes=[*more, *common.footnotes],
             value_label="seconds expected for a trip",
             value_sign=-1,
         )
@@ -161,3 +204,18 @@ class GoTask(Task):
     def _goal_rooms(self) -> list[int]:
         rooms = self.plan.rooms
         return list(range(len(rooms))) if self.recipe.goal is None else [rooms.index(self.recipe.goal)]
+
+    def _function_rewards(self) -> Floats:
+        if callable(self.recipe.reward):
+            return tabulate(self.recipe.reward, self.routes, self._goal_rooms)
+        if not self.learned.rewards.size:
+            self.check_can_learn()
+        return self.learned.rewards
+
+    def _rewarded(self, rewards: Floats | None = None) -> RouteMDP:
+        """The routes, paying what a reward function does if there is one."""
+        rewards = self.learned.rewards if rewards is None else rewards
+        if not rewards.size:
+            return self.routes
+        by_move = dict(zip(self._goal_rooms, rewards, strict=True))
+        return replace(self.routes, reward=replace(self.routes.reward, per_second=0.0, by_move=by_move))
