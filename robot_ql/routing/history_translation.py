@@ -31,9 +31,10 @@ class Translation:
             if abs(new.floors[after].area / old.floors[before].area - 1) < _SAME_AREA_WITHIN
         }
         self._moves: dict[tuple[str, str], tuple[str, str]] = {}
-        self._places: dict[str, str] = {}
+        self._places: dict[str, str | None] = {}
         self._old_rooms, self._old_moves = set(old.rooms), set[tuple[str, str]]()
         for before, after in graphs:
+            self._places = dict.fromkeys(before.place_names) | self._places
             self._old_moves.update(map(before.names_of, range(len(before.moves))))
             moves = {key: move for move, key in enumerate(_move_keys(after, Matching.of_itself(new)))}
             for move, key in enumerate(_move_keys(before, matching)):
@@ -42,7 +43,7 @@ class Translation:
                     for end in ("source", "target", "shut"):
                         place, now = before.moves[end][move], after.moves[end][moves[key]]
                         self._places[before.place_names[place]] = after.place_names[now]
-        self._places |= self._rooms | {"": ""}
+        self._places |= self._rooms
         self.dropped: Counter[tuple[str, str, bool]] = Counter()
         """By what it was, the door or room that it was of, and whether a real robot met it."""
 
@@ -73,7 +74,7 @@ class Translation:
         return old._replace(room=room, state=state, action=action, door=door, start=start, end=end)
 
     def _step(self, old: Step, real: bool) -> Step | None:
-        """Names that the plan did not give, such as a charge level or `sweep`, stay as they are."""
+        """Names that the plan did not give, such as a charge level or `go home`, stay as they are."""
 
         def context(name: str) -> str | None:
             return self._rooms.get(name) if name in self._old_rooms else name
@@ -82,8 +83,8 @@ class Translation:
             return self._moves.get((place, name), (None, None))[1] if (place, name) in self._old_moves else name
 
         names = (
-            *(context(old.context), self._places.get(old.place), action(old.place, old.action)),
-            *(context(old.next_context), self._places.get(old.next_place)),
+            *(context(old.context), self._places.get(old.place, old.place), action(old.place, old.action)),
+            *(context(old.next_context), self._places.get(old.next_place, old.next_place)),
         )
         if None in names:
             self.dropped["update", "", real] += 1

@@ -78,6 +78,16 @@ class Recipe(Section):
         return self.algorithm == Q_PLANNING
 
     @property
+    def summary(self) -> str:
+        """Such as "q-learning (α 1, γ 0.8, ε 0.1)"."""
+        if self.plans:
+            return self.algorithm
+        settings = self.settings
+        rates = {"α": self.alpha and settings.alpha, "γ": self.gamma, "ε": settings.epsilon, "λ": self.trace_decay}
+        parts = [f"{name} {rate}".removesuffix(".0") for name, rate in rates.items() if rate is not None]
+        return f"{self.algorithm} ({', '.join(parts + ['exploring starts'] * bool(self.exploring_starts))})"
+
+    @property
     def settings(self) -> Settings:
         """For the learner of a standard recipe that does not plan."""
         return Settings(

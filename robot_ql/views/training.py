@@ -45,14 +45,14 @@ class TrainingAnimation:
 
     def __call__(self, trip: WatchedTrip) -> None:
         self._seconds[trip.number] = trip.record.seconds
-        starts_there = trip.world.plan.room_at(*trip.poses[0, :2]) == trip.goal.room and not trip.goal.mission
-        if self._trips and (starts_there or trip.goal != self._trips[0].goal):
+        exploring = _is_exploring_start(trip)
+        if self._trips and (exploring or trip.goal != self._trips[0].goal):
             return
         if self._last_is_spare:
             self._trips.pop()
         self._trips.append(trip)
         before = min(self._seconds) - 1
-        self._last_is_spare = starts_there or trip.number - before < self._due
+        self._last_is_spare = exploring or trip.number - before < self._due
         if not self._last_is_spare:
             self._due = (trip.number - before) * (trip.last_number - before) ** (1 / _TRIPS_SHOWN)
 
@@ -62,6 +62,15 @@ class TrainingAnimation:
             raise InputError(f"{path}: no trip was driven, so there is nothing to animate.")
         stage = _Stage(self._trips, self._seconds)
         save_animation(path, stage.figure, stage.moving, stage.set_to, stage.frames, milliseconds=80)
+
+
+def _is_exploring_start(trip: WatchedTrip) -> bool:
+    """Such a trip shows little of what the table has learned."""
+    if trip.goal.mission:
+        return False
+    first = trip.updates[0] if trip.updates else None
+    greedy = first is None or first.before == max(trip.q[first.state].values())
+    return not greedy or trip.world.plan.room_at(*trip.poses[0, :2]) == trip.goal.room
 
 
 class _Stage:

@@ -39,7 +39,7 @@ def draw_values(axes: Axes, table: Table, goal: int, values: Floats) -> None:
     few = len(plan.rooms) <= _MOST_ROOMS_IN_FULL
     for move in np.flatnonzero(~np.isnan(values) & (graph.moves["source"] < len(plan.rooms))).tolist() if few else best:
         _label_move(axes, table, move, values[move], move in best, 7 if few else 5)
-    axes.plot([], [], color=INK, linestyle="", marker="$Q$", label="Q of leaving the room by that door")
+    axes.plot([], [], "s", color=INK, markerfacecolor="white", label="numbers: Q of leaving by that door")
 
 
 def _doorway(table: Table, move: int) -> Pose | None:

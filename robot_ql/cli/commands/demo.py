@@ -32,7 +32,9 @@ def demo(
     from robot_ql.tables.store import history_in, save_or_spare, superseding
 
     if scenario == Scenario.go:
-        world, recipe, trips, start = "six_rooms", robot_ql.Recipe(goal="F", reward="textbook"), 20, "C"
+        # Each of the table's 13 moves begins four trips.
+        recipe = robot_ql.Recipe(goal="F", reward="textbook", algorithm="q-learning")
+        world, trips, start = "six_rooms", 52, "C"
     else:
         world, recipe, trips, start = "flat", robot_ql.Recipe(task="collect"), 16, "charger"
     table_path, picture, gif = (folder / f"{world}.{suffix}" for suffix in ("npz", "png", "gif"))
@@ -43,7 +45,7 @@ def demo(
     earlier = history_in(table_path)
     check_replaceable(table_path)
     check_outputs(picture, gif)
-    err.print(f"Training {world} in headless PyBullet. The first run also compiles, which takes a little longer.")
+    err.print(f"Training {world} by {recipe.algorithm} in headless PyBullet. The first run also compiles.")
     with progress_bar("training") as progress:
         table = robot_ql.train(world, recipe, trips=trips, seed=seed, progress=progress)
     table_path = save_or_spare(superseding(table, table_path, earlier), table_path)[1]
@@ -59,4 +61,7 @@ def demo(
         print_rollout(rollout)
         out.print(f"\nSaved {table_path}, {picture} and {gif}.")
         out.print(f"Watch it with: robot-ql run {table_path} --start {start} --gui")
+        if scenario == Scenario.go:
+            options = "--goal F --reward textbook --algorithm q-learning --gif learning.gif"
+            out.print(f"Watch it learn with: robot-ql train {world} -o {table_path} {options}")
     raise typer.Exit(0 if rollout.success else 1)

@@ -34,7 +34,11 @@ def table_fields(table: Table, goal: str | None) -> dict[str, Any]:
     found, fields = findings(table), world_fields(table.world)
     for door in fields["doors"]:
         door.update(found.doors[door["name"]]._asdict())
-    fields |= table.recipe.model_dump() | {"trips": table.trips, "real_trips": table.real_trips, "paces": found.paces}
+    fields |= table.recipe.model_dump(mode="json") | {
+        "trips": table.trips,
+        "real_trips": table.real_trips,
+        "paces": found.paces,
+    }
     return fields | table.task.describe(goal).fields
 
 
@@ -57,7 +61,7 @@ def print_world(world: World) -> None:
 def print_table(table: Table, goal: str | None) -> None:
     found, described = findings(table), table.task.describe(goal)
     real = f", {table.real_trips} of them on a serial robot" if table.real_trips else ""
-    out.print(f"{table.world.name}: {table.recipe.algorithm}, from {trips_of(table)}{real}\n")
+    out.print(f"{table.world.name}: {table.recipe.summary}, from {trips_of(table)}{real}\n")
     if described.rows:
         columns = Columns(*described.rows[0], box=None)
         for row in described.rows[1:]:

@@ -18,7 +18,9 @@ from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
 from robot_ql.tasks.td_table import TDEpisode, TDTable
 
-ACTIONS = SWEEP_HERE, MOVE_ON, TURN_HOME = "sweep", "move on", "go home"
+ACTIONS = SWEEP_NEXT, SKIP_NEXT, TURN_HOME = "sweep next", "skip next", "go home"
+"""The next room is the nearest on the plan that the robot has neither swept nor skipped."""
+AT_THE_START = "on the charger"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ class TDCollectAgent(CollectAgent):
     def __init__(self, policy: TDCollectPolicy, mission: MissionState, episode: TDEpisode) -> None:
         super().__init__(mission, self, policy.guarded)
         self._policy, self._space, self._episode = policy, policy.table.space, episode
-        self._visited: set[int] = set()
+        self._behind: set[int] = set()
+        """The rooms that it has swept or skipped."""
         self._in_hand: tuple[int, int] | None = None
         """The state and the action."""
         self._earned, self._update = 0.0, ""
@@ -76,19 +79,29 @@ class TDCollectAgent(CollectAgent):
         if result.status == ActionStatus.MOVED:
             self._episode.start_again()
             self._in_hand, self._earned = None, 0.0
-            self._visited.clear()
+            self._behind = {result.room}
 
     def choose(self, mission: MissionState) -> int:
-        room = self.trip.room
-        if self._doing != MOVE_ON or room not in self._visited:
-            self._visited.add(room)
-            levels = len(self._space.contexts) // 2
+        room, choosing = self.trip.room, self._in_hand is None
+        if not choosing and room not in self._behind:
+            if self._doing == SWEEP_NEXT and room not in mission.swept:
+                return SWEEP
+            self._behind.add(room)
+            choosing = True
+        move = self._towards_the_next_room() if self._behind else None
+        if self._behind and move is None:
+            return GO_HOME  # there is nothing left to decide
+        if choosing:
+            levels, place = len(self._space.contexts), room if self._behind else self._space.places.index(AT_THE_START)
             level = min(max(int(mission.reserve.likely * levels), 0), levels - 1)
-            state = int(self._space.state(2 * (levels - 1 - level) + (room in mission.swept), room))
+            state = int(self._space.state(levels - 1 - level, place))
             if self._in_hand:
                 self._learn(self._policy.gamma, state)
             self._in_hand = state, self._episode.choose(state)
-        return self._towards_a_new_room() if self._doing == MOVE_ON else SWEEP if self._doing == SWEEP_HERE else GO_HOME
+        if self._doing == TURN_HOME:
+            return GO_HOME
+        # At the start, the next room is the one that it is in.
+        return self.choose(mission) if move is None else move
 
     def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
         return False
@@ -99,12 +112,11 @@ class TDCollectAgent(CollectAgent):
 
     def _learn(self, discount: float, next_state: int) -> None:
         assert self._in_hand
-        self._update = self._episode.learn(*self._in_hand, self._earned, discount, next_state, self.trip.seconds)
+        update = self._episode.learn(*self._in_hand, self._earned, discount, next_state, self.trip.seconds)
+        self._update = "; ".join(filter(None, (self._update, update)))
         self._in_hand, self._earned = None, 0.0
 
-    def _towards_a_new_room(self) -> int:
-        """The first move on the plan's shortest way to a room that it has not been in. With none left, it goes home."""
+    def _towards_the_next_room(self) -> int | None:
         routes, trip = bare_routes(self.mission.routes.plan), self.trip
-        new = ~np.isin(routes.graph.places["room"], list(self._visited))
-        move = best_move(routes.graph, routes.values_for(new, seen=trip.seen), trip.place) if new.any() else None
-        return GO_HOME if move is None else move
+        ahead = ~np.isin(routes.graph.places["room"], list(self._behind))
+        return best_move(routes.graph, routes.values_for(ahead, seen=trip.seen), trip.place) if ahead.any() else None

@@ -2,56 +2,53 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from robot_ql.floorplan.plan import Plan
 from robot_ql.routing.graph import Graph
 from robot_ql.tasks.collect.task import CollectTask
-from robot_ql.tasks.collect.td_agent import ACTIONS, SWEEP_HERE, TDCollectPolicy
+from robot_ql.tasks.collect.td_agent import ACTIONS, AT_THE_START, TDCollectPolicy
 from robot_ql.tasks.description import Description, QByName
 from robot_ql.tasks.recipe import STEP_OPTIONS, Recipe
 from robot_ql.tasks.task import TrainingTrip, ValueTable
 from robot_ql.tasks.td_table import StateSpace
 from robot_ql.tasks.td_task import TDTask
 
-_TRAINING_MISSIONS = 120
+_TRAINING_MISSIONS = 150
 _NEVER_THERE = "·"
 
 
 class TDCollectTask(TDTask, CollectTask):
-    """The state is the room, the charge level and whether this room is swept. The values have a row for each pair of
-    the last two, from a full battery down, and a column for each room's three actions."""
+    """The state is the room that was last swept or skipped, and the charge level.
+
+    The values have a row for each level, from a full battery down, and a column for each place's three actions.
+    """
 
     options = STEP_OPTIONS | {"algorithm", "gamma", "epsilon", "levels", "costs"}
 
     @classmethod
     def standard(cls, recipe: Recipe, plan: Plan) -> Recipe:
         recipe = super().standard(recipe, plan).for_its_algorithm(alpha=0.3)
-        return recipe.with_defaults(gamma=1.0, epsilon=0.1, levels=5)
-
-    @cached_property
-    def _levels(self) -> list[str]:
-        edges = np.linspace(100, 0, (self.recipe.levels or 1) + 1)
-        return [f"{low:.0f}-{high:.0f} %" for high, low in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
+        return recipe.with_defaults(gamma=1.0, epsilon=0.3, levels=5)
 
     @cached_property
     def space(self) -> StateSpace:
-        rooms, contexts = self.plan.rooms, [f"{level}{swept}" for level in self._levels for swept in ("", ", swept")]
-        names = list(ACTIONS) * len(rooms)
-        legal = np.ones((len(contexts), len(names)), bool)
-        legal[1::2] = np.array(names) != SWEEP_HERE
-        return StateSpace(contexts, rooms, np.arange(len(rooms)).repeat(len(ACTIONS)), names, legal, by_goal=False)
+        edges = np.linspace(100, 0, (self.recipe.levels or 1) + 1)
+        levels, places = [f"{low:.0f}-{high:.0f} %" for high, low in pairwise(edges)], [*self.plan.rooms, AT_THE_START]
+        action_places, names = np.arange(len(places)).repeat(len(ACTIONS)), ACTIONS * len(places)
+        return StateSpace(levels, places, action_places, names, np.ones((len(levels), len(names)), bool), by_goal=False)
 
     def solve(self, seed: int) -> ValueTable:
         return ValueTable(values=self.td_table.values)
 
     def start_value(self) -> float:
-        return float(self.learned.values[0].reshape(-1, len(ACTIONS))[self.plan.charger_room].max())
+        return float(self.learned.values[:, -len(ACTIONS) :].max())
 
     @classmethod
     def fits(cls, learned: ValueTable, graph: Graph) -> bool:
-        return learned.values.shape[1:] == (len(ACTIONS) * (graph.places["room"].max() + 1),)
+        return learned.values.shape[1:] == (len(ACTIONS) * (graph.places["room"].max() + 2),)
 
     def policy(self, explain: bool = False, guarded: bool = True) -> TDCollectPolicy:  # type: ignore[override]
         return TDCollectPolicy(self.routes, self.yields, self.td_table, self.costs, self.recipe.gamma or 0.0, guarded)
@@ -76,34 +73,29 @@ class TDCollectTask(TDTask, CollectTask):
         return self.td_table.q()
 
     def room_figures(self) -> dict[str, dict[str, str]]:  # type: ignore[override]
-        """For each room, the best action at each charge level that the robot has met there."""
-        q, rooms = self.q(None), {}
-        for room in self.plan.rooms:
-            rows = {context: q[f"{room}, {context}"] for context in self.space.contexts}
-            rooms[room] = {context: max(row, key=row.__getitem__) for context, row in rows.items() if any(row.values())}
-        return rooms
+        """For each place, the best action at each charge level that the robot has met there."""
+        q, places = self.q(None), {}
+        for place in (AT_THE_START, *self.plan.rooms):
+            rows = {level: q[f"{place}, {level}"] for level in self.space.contexts}
+            places[place] = {level: max(row, key=row.__getitem__) for level, row in rows.items() if any(row.values())}
+        return places
 
     def describe(self, goal: str | None) -> Description:
-        q, best = self.q(goal), self.room_figures()
-        rows = [
-            (f"{room}{swept}", *(best[room].get(f"{level}{swept}", _NEVER_THERE) for level in self._levels))
-            for room in best
-            for swept in ("", ", swept")
-        ]
+        q, best, levels = self.q(goal), self.room_figures(), self.space.contexts
+        met = {f"{place}, {level}": q[f"{place}, {level}"] for place in best for level in best[place]}
         notes = [
-            "\n".join(f"{context}: {action} ({q[f'{room}, {context}'][action]:.1f})" for context, action in row.items())
-            for room, row in best.items()
+            "\n".join(f"{level}: {action}, {q[f'{room}, {level}'][action]:.1f}" for level, action in best[room].items())
+            for room in self.plan.rooms
         ]
         return Description(
-            "the best action at each charge, with its Q value",
+            "the best action after each room, with its Q value",
             {"q": q, "best": best},
-            q={
-                state: {action: round(value, 2) for action, value in row.items()}
-                for state, row in q.items()
-                if any(row.values())
-            },
+            q={state: {action: round(value, 2) for action, value in row.items()} for state, row in met.items()},
             q_title="\nQ, in pieces, for the states that it has been in",
-            rows=[("best action", *self._levels), *rows],
+            rows=[
+                ("best action", *levels),
+                *((place, *(row.get(level, _NEVER_THERE) for level in levels)) for place, row in best.items() if row),
+            ],
             room_notes=dict(enumerate(notes)),
             value_label="Q of a mission's start, in pieces",
         )

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from robot_ql.geometry import Point
-from robot_ql.navigation.actions import Action, ActionResult, ActionStatus, Cross, Reach, Stay
+from robot_ql.navigation.actions import Action, ActionResult, ActionStatus, Cross, Decision, Ending, Reach, Stay
 from robot_ql.navigation.goal import Goal
+from robot_ql.routing.graph import NO_MOVE
 from robot_ql.routing.records import EpisodeRecord, Step
 from robot_ql.routing.rewards import RewardFunction
 from robot_ql.routing.route_mdp import RouteMDP
@@ -19,6 +20,8 @@ from robot_ql.tasks.td_table import TDEpisode, TDTable
 
 _FEWEST_MOVES, _MOVES_A_STATE = 200, 4
 _MOST_STAYS = 30
+# A second look straight away shows nothing new. With a lidar it would also cost no time, and so teach nothing.
+_WAIT_TO_RETRY = Stay(NO_MOVE, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class TDGoAgent(GoalAgent):
         self._context = self._space.contexts.index(routes.plan.rooms[goal.room])
         self._first_move, self._training = policy.first_move, policy.training is not None
         self._stays_left = _MOST_STAYS
+        self._retry: Decision | None = None
+        self._waited = 0.0
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -60,6 +65,17 @@ class TDGoAgent(GoalAgent):
     @property
     def _state(self) -> int:
         return int(self._space.state(self._context, self.trip.place))
+
+    def decide(self) -> Decision | Ending:
+        retry, self._retry = self._retry, None
+        return retry or super().decide()
+
+    def _make(self, move: int) -> Decision:
+        decision, seen, (_, target, door, *_) = super()._make(move), self.trip.seen, self._graph.moves[move].tolist()
+        if door not in seen.shut and target not in seen.blocked_places:
+            return decision
+        self._retry = Decision(decision.action, "tries it again")
+        return decision._replace(action=_WAIT_TO_RETRY)
 
     def _next_move(self) -> int | None:
         if self._first_move is not None:
@@ -79,16 +95,20 @@ class TDGoAgent(GoalAgent):
 
     def observe(self, action: Action, result: ActionResult) -> None:
         state, trip, reward = self._state, self.trip, self._routes.reward
+        if action == _WAIT_TO_RETRY and result.status == ActionStatus.DONE:
+            self._waited, trip.seconds = result.seconds, trip.seconds + result.seconds
+            return
         super().observe(action, result)
+        seconds, self._waited, self._retry = self._waited + result.seconds, 0.0, None
         if result.status == ActionStatus.MOVED:
             self._episode.start_again()
-        elif isinstance(action, Cross | Reach | Stay) and not trip.ending:
+        elif isinstance(action, Cross | Reach | Stay) and action != _WAIT_TO_RETRY and not trip.ending:
             goal, blocked = self._goal.room, result.status != ActionStatus.DONE
             arrives = bool(self._arrivals[trip.place])
             if self._function:
-                pay = ask(self._function, self._routes, goal, action.move, trip.place, result.seconds, blocked)
+                pay = ask(self._function, self._routes, goal, action.move, trip.place, seconds, blocked)
             else:
-                pay = float(reward.of_moves(goal, action.move, result.seconds, arrives and not blocked, blocked))
+                pay = float(reward.of_moves(goal, action.move, seconds, arrives and not blocked, blocked))
             discount = float(reward.discounts(arrives))
             update = self._episode.learn(state, action.move, pay, discount, self._state, trip.seconds)
             self._news = "; ".join(filter(None, (self._news, update)))

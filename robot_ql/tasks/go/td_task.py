@@ -18,7 +18,7 @@ from robot_ql.tasks.td_table import StateSpace
 from robot_ql.tasks.td_task import TDTask
 
 _ALPHA = 0.5
-_TRIPS_A_START, _TRIPS_A_CELL, _MOST_USUAL_TRIPS = 10, 2, 2_000
+_TRIPS_A_START, _TRIPS_A_CELL, _MOST_USUAL_TRIPS = 10, 8, 2_000
 
 
 class TDGoTask(TDTask, GoTask):
