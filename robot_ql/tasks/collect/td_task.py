@@ -17,7 +17,7 @@ from robot_ql.tasks.td_table import StateSpace
 from robot_ql.tasks.td_task import TDTask
 
 _TRAINING_MISSIONS = 150
-_NEVER_THERE = "·"
+_IN_SHORT = dict(zip((*ACTIONS, None), ("sweep", "skip", "home", "·"), strict=True))
 
 
 class TDCollectTask(TDTask, CollectTask):
@@ -81,8 +81,10 @@ class TDCollectTask(TDTask, CollectTask):
         return places
 
     def describe(self, goal: str | None) -> Description:
-        q, best, levels = self.q(goal), self.room_figures(), self.space.contexts
+        q, best = self.q(goal), self.room_figures()
+        levels = [level for level in self.space.contexts if any(level in row for row in best.values())]
         met = {f"{place}, {level}": q[f"{place}, {level}"] for place in best for level in best[place]}
+        rows = [(place, *(_IN_SHORT[row.get(level)] for level in levels)) for place, row in best.items() if row]
         notes = [
             "\n".join(f"{level}: {action}, {q[f'{room}, {level}'][action]:.1f}" for level, action in best[room].items())
             for room in self.plan.rooms
@@ -92,10 +94,7 @@ class TDCollectTask(TDTask, CollectTask):
             {"q": q, "best": best},
             q={state: {action: round(value, 2) for action, value in row.items()} for state, row in met.items()},
             q_title="\nQ, in pieces, for the states that it has been in",
-            rows=[
-                ("best action", *levels),
-                *((place, *(row.get(level, _NEVER_THERE) for level in levels)) for place, row in best.items() if row),
-            ],
+            rows=[("best action after", *levels), *rows] if rows else (),
             room_notes=dict(enumerate(notes)),
             value_label="Q of a mission's start, in pieces",
         )
