@@ -11,6 +11,12 @@ import robot_ql
 STORED = Path(__file__).parent / "stored"
 
 
+def as_it_was_shown(path):
+    """Before format 3, what was called q-learning was Q-planning."""
+    shown = json.loads(path.with_suffix(".json").read_text())
+    return shown | ({"algorithm": "q-planning"} if path.stem.endswith(("_v1", "_v2")) else {})
+
+
 def assert_contains(now, then):
     if isinstance(then, dict):
         for key, value in then.items():
@@ -24,7 +30,7 @@ def assert_contains(now, then):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.npz")), ids=lambda path: path.stem)
 def test_a_stored_table_shows_the_same_drives_and_resumes(cli, path):
-    assert_contains(cli("show", path, "--json").json, json.loads(path.with_suffix(".json").read_text()))
+    assert_contains(cli("show", path, "--json").json, as_it_was_shown(path))
     table = robot_ql.load_table(path)
     assert robot_ql.run(table, "charger", None if table.recipe.task == "collect" else "Kök").success
     assert robot_ql.resume(table, STORED / "world.yaml", trips=1).trips == table.trips + 1
@@ -33,7 +39,7 @@ def test_a_stored_table_shows_the_same_drives_and_resumes(cli, path):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*_v1.npz")), ids=lambda path: path.stem)
 def test_format_1_migrates_whole(cli, path, tmp_path):
     robot_ql.save_table(robot_ql.load_table(path), tmp_path / "t.npz")
-    assert_contains(cli("show", tmp_path / "t.npz", "--json").json, json.loads(path.with_suffix(".json").read_text()))
+    assert_contains(cli("show", tmp_path / "t.npz", "--json").json, as_it_was_shown(path))
     table = robot_ql.load_table(tmp_path / "t.npz")
     with np.load(path) as old:
         trips, legs, sweeps = old["trips"], old["legs"], old["sweeps"]

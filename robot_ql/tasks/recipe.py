@@ -1,10 +1,10 @@
 """The training options that a table keeps."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, field_serializer, field_validator
+from pydantic import Field, ValidationError, field_serializer, field_validator, model_validator
 
 from robot_ql.errors import InputError
 from robot_ql.learning.algorithms import PLANNERS, Q_PLANNING, robot_algorithm_named
@@ -16,6 +16,7 @@ from robot_ql.yaml_files import Section, as_input_error
 
 Share = Annotated[float, Field(ge=0, le=1)]
 HalfLife = Annotated[float, Field(ge=1e-6, le=1e18)]
+_MOST_COST = 1e6
 STEP_OPTIONS = frozenset({"alpha", "alpha_half_life", "epsilon_half_life", "trace_decay", "planning_steps"})
 """Those of the algorithms that learn from one move at a time."""
 
@@ -66,6 +67,16 @@ class Recipe(Section):
     @field_serializer("reward")
     def _reward_name(self, reward: Any) -> str:
         return "function" if callable(reward) else str(reward)
+
+    @model_validator(mode="after")
+    def _usable_costs(self) -> Self:
+        unused = ("rescue",) if self.plans else ("shortfall", "homeward_share")
+        for name, cost in (self.costs._asdict() if self.costs else {}).items():
+            if not 0 <= cost <= _MOST_COST:
+                raise ValueError(f"costs.{name}: give a number from 0 to {_MOST_COST:g}.")
+            if name in unused and cost != Costs._field_defaults[name]:
+                raise ValueError(f"costs.{name}: {self.algorithm} has no use for it. Leave it out.")
+        return self
 
     @field_validator("algorithm")
     @classmethod

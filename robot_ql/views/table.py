@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.world import World
+from robot_ql.geometry import Pose
 from robot_ql.tables.summary import findings
 from robot_ql.tables.table import Table
 from robot_ql.tasks.description import Description
@@ -27,7 +29,7 @@ def world_figure(world: World, trails: Mapping[str, Floats] | None = None) -> Fi
     draw_plan(axes, world)
     for door in world.plan.doors:
         if door.name in world.simulation.doors_open:
-            _label_door(axes, door.centre.point, world.simulation.doors_open[door.name])
+            _label_door(axes, door.centre, world.simulation.doors_open[door.name])
     _draw_trails(axes, trails)
     add_legend(axes)
     return figure
@@ -53,7 +55,7 @@ def table_figure(table: Table, goal: str | None = None, trails: Mapping[str, Flo
     draw_plan(axes, table.world, hidden=False, notes=notes)
     for door in plan.doors:
         if door.name in found.unreliable_doors:
-            _label_door(axes, door.centre.point, found.unreliable_doors[door.name].open_chance)
+            _label_door(axes, door.centre, found.unreliable_doors[door.name].open_chance)
     if described.arrows:
         draw_values(axes, table, *described.arrows)
     axes.set_title(f"{table.world.name}: {described.title}")
@@ -63,9 +65,11 @@ def table_figure(table: Table, goal: str | None = None, trails: Mapping[str, Flo
     return figure
 
 
-def _label_door(axes: Axes, point: tuple[float, float], chance: float) -> None:
+def _label_door(axes: Axes, door: Pose, chance: float) -> None:
     box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": RED if chance < 0.5 else ORANGE}
-    axes.text(*point, f"{chance:.0%} open", fontsize=6.5, ha="center", va="center", color=INK, bbox=box, zorder=7)
+    along_wall = 90 * (abs(np.cos(door.heading)) > 0.7)
+    style: dict[str, Any] = {"size": 6.5, "ha": "center", "va": "center", "color": INK, "rotation": along_wall}
+    axes.text(*door.point, f"{chance:.0%} open", bbox=box, zorder=7, **style)
     axes.plot([], [], "s", color=ORANGE, markerfacecolor="white", label="a door's odds")
 
 

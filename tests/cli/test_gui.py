@@ -59,3 +59,18 @@ def test_without_a_display_it_points_to_gif(six_rooms_table):
         out, err = process.communicate()
     assert (process.returncode, out) == (2, "")
     assert "--gif" in err
+
+
+def test_training_shows_in_one_window_with_its_table_and_learns_the_same(display, cli, tmp_path):
+    train = ["train", "four_rooms", "--goal", "3", "--reward", "textbook", "--algorithm", "q-learning", "--trips", "3"]
+    command, panels = [sys.executable, "-m", "robot_ql", *train, "-o", tmp_path / "seen.npz", "--gui"], set()
+    with subprocess.Popen(command, env=os.environ | {"DISPLAY": display}, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            light = np.asarray(ImageGrab.grab(xdisplay=display).convert("L")) > 128
+            if light.mean() > 0.5:
+                panels.add(int((~light[:, 680:]).sum()))
+            time.sleep(0.2)
+    assert process.returncode == 0
+    assert len(panels - {0}) > 2
+    assert cli(*train, "-o", tmp_path / "unseen.npz").status == 0
+    assert cli("show", tmp_path / "seen.npz").out == cli("show", tmp_path / "unseen.npz").out

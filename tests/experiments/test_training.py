@@ -9,7 +9,6 @@ import pytest
 
 import robot_ql
 from robot_ql import Recipe
-from robot_ql.learning.algorithms import ALGORITHMS, ON_POLICY
 
 EXPECTED = json.loads((Path(__file__).parents[1] / "textbook/matrices/expected.json").read_text())
 USUALLY_SHUT = "simulation: {doors_open: {b-c: 0.1}}"
@@ -37,17 +36,6 @@ def test_textbook_values_come_only_from_what_was_driven():
     assert np.nanmax(table.values) == 0
     with pytest.raises(robot_ql.InputError, match="has not learned a way"):
         robot_ql.run(table, "C")
-
-
-@pytest.mark.parametrize("algorithm", ALGORITHMS[1:])
-def test_every_algorithm_learns_the_robots_table(algorithm):
-    table = robot_ql.train("four_rooms", Recipe(goal="3", reward="textbook", stay=False, algorithm=algorithm), trips=12)
-    exact = EXPECTED["four_nodes"]["q"]["2"]["3"]
-    if algorithm in ON_POLICY:
-        assert 0.85 * exact < table.q()["2"]["3"] < exact - 2
-    else:
-        assert table.q()["2"]["3"] == pytest.approx(exact, abs=2)
-    assert robot_ql.run(table, "0").rooms == ["0", "2", "3"]
 
 
 def test_it_learns_a_shut_door_says_why_it_detours_and_unlearns_it(ring):

@@ -86,15 +86,18 @@ class TDCollectTask(TDTask, CollectTask):
         met = {f"{place}, {level}": q[f"{place}, {level}"] for place in best for level in best[place]}
         rows = [(place, *(_IN_SHORT[row.get(level)] for level in levels)) for place, row in best.items() if row]
         notes = [
-            "\n".join(f"{level}: {action}, {q[f'{room}, {level}'][action]:.1f}" for level, action in best[room].items())
+            "\n".join(
+                f"{level.split('-')[0]} %: {_IN_SHORT[action]} {q[f'{room}, {level}'][action]:z.0f}"
+                for level, action in best[room].items()
+            )
             for room in self.plan.rooms
         ]
         return Description(
-            "the best action after each room, with its Q value",
+            "from each charge up, what to do about the next room, and its Q",
             {"q": q, "best": best},
             q={state: {action: round(value, 2) for action, value in row.items()} for state, row in met.items()},
             q_title="\nQ, in pieces, for the states that it has been in",
             rows=[("best action after", *levels), *rows] if rows else (),
             room_notes=dict(enumerate(notes)),
-            value_label="Q of a mission's start, in pieces",
+            value_label="Q at the start, in pieces",
         )

@@ -62,6 +62,10 @@ class GoTask(Task):
             recipe = recipe.for_its_algorithm(0.0).with_defaults(epsilon=0.1 if recipe.cells is None else 0.02)
         gamma = TEXTBOOK_REWARD.discount if textbook else 1.0 if recipe.reward == "time" else _FUNCTION_GAMMA
         recipe = recipe.with_defaults(gamma=gamma)
+        if recipe.plans and textbook and recipe.gamma == 1 and recipe.rewards is None:
+            raise InputError(
+                "The textbook's goal pays again and again, so its values have no limit. Give a lower `gamma=`."
+            )
         if recipe.goal is None or recipe.goal in plan.rooms:
             return recipe
         return recipe.model_copy(update={"goal": plan.rooms[Goal.of(plan, recipe.goal).room]})
