@@ -6,8 +6,37 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.compiled import kernel
+from robot_ql.geometry import Pose, wrap
+from robot_ql.robot.interface import Reading
 from robot_ql.robot.sensors import Lidar
 from robot_ql.robot.spec import RobotSpec
+
+
+class Odometer:
+    """The motion from each reading to the next, by the encoder counts or by the odometry pose that a log has."""
+
+    def __init__(self, robot: RobotSpec, first: Reading) -> None:
+        self._metres_per_count = math.tau * robot.wheel_radius / robot.counts_per_turn
+        self._track, self._last = robot.track, first
+        self.rolled = (0.0, 0.0)
+        """Metres that the left and right rims rolled in the last step."""
+        self.seconds = 1e-3
+        """How long the last step took: a millisecond at least, since a log's clock may run backwards."""
+
+    def step(self, reading: Reading) -> Pose:
+        """The robot's new pose as seen from its last one: metres forward, metres to the left, and the turn."""
+        last, self._last = self._last, reading
+        self.seconds = max(reading.time - last.time, 1e-3)
+        if reading.odometry and last.odometry:
+            forward, aside = last.odometry.offset_of(reading.odometry.x, reading.odometry.y)
+            turn = wrap(reading.odometry.heading - last.odometry.heading)
+            self.rolled = forward - turn * self._track / 2, forward + turn * self._track / 2
+            return Pose(forward, aside, turn)
+        left = (reading.counts[0] - last.counts[0]) * self._metres_per_count
+        right = (reading.counts[1] - last.counts[1]) * self._metres_per_count
+        self.rolled = left, right
+        forward, turn = (left + right) / 2, (right - left) / self._track
+        return Pose(forward * math.cos(turn / 2), forward * math.sin(turn / 2), turn)
 
 
 def sonar_mounts(robot: RobotSpec, radius: float) -> Floats:

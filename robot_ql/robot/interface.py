@@ -6,6 +6,7 @@ import numpy as np
 
 from firmware_bridge.protocol import TICK_SECONDS as TICK_SECONDS
 from robot_ql.arrays import Floats
+from robot_ql.geometry import Pose
 
 
 class Reading(NamedTuple):
@@ -26,6 +27,8 @@ class Reading(NamedTuple):
     scan: Floats = np.empty((0, 3))
     """A row for each lidar point since the last reading: radians to the left of the lidar's zero, metres
     (inf: no return), time."""
+    odometry: Pose | None = None
+    """Where the wheels alone put the robot, in a frame of their own. Only a log that has no encoder counts gives it."""
 
 
 class Robot(Protocol):
