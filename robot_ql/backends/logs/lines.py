@@ -10,19 +10,19 @@ from pathlib import Path
 
 from robot_ql.errors import InputError
 
-MAX_BYTES, MAX_LINE_BYTES = 300_000_000, 1_000_000
+MAX_BYTES, MAX_UNPACKED_BYTES, MAX_LINE_BYTES = 1_000_000_000, 300_000_000, 1_000_000
 _log = logging.getLogger(__name__)
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:
     """Only the last block may end without a newline. A compressed file that was cut short gives what it has."""
     try:
-        _check_bytes(path, path.stat().st_size)
+        check_bytes(path, path.stat().st_size)
         with path.open("rb") as raw, _unpacked(raw) as file:
             total, rest = 0, b""
             while block := _next_block(path, file):
                 total += len(block)
-                _check_bytes(path, total)
+                check_bytes(path, total, MAX_BYTES if file is raw else MAX_UNPACKED_BYTES)
                 text = rest + block
                 end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
                 if text.endswith(b"\r"):  # its line feed may be in the next block
@@ -55,8 +55,6 @@ def _next_block(path: Path, file: io.BufferedIOBase) -> bytes:
         return b""
 
 
-def _check_bytes(path: Path, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB, unpacked, for a log. Cut it into shorter logs."
-        )
+def check_bytes(path: Path, size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise InputError(f"{path}: holds more than the limit of {limit / 1e6:,g} MB. Cut it into shorter logs.")
