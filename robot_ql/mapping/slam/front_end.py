@@ -1,0 +1,141 @@
+"""The front end: matches every scan to the latest submap, in a frame that drifts but never jumps."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_ql.arrays import Floats
+from robot_ql.geometry import Pose
+from robot_ql.localization.odometry import Odometer
+from robot_ql.localization.scan_matcher import Match, align
+from robot_ql.mapping.slam.correlative import search
+from robot_ql.mapping.slam.frames import ORIGIN, between, differ, placed
+from robot_ql.mapping.slam.scans import ScanAssembler, surfels_of
+from robot_ql.mapping.slam.slicing import complete
+from robot_ql.mapping.slam.submap import Submap
+from robot_ql.robot.interface import Reading
+from robot_ql.robot.sensors import Lidar
+from robot_ql.robot.spec import RobotSpec
+
+SIGMA = 0.03
+"""Metres by which a point may miss its surface."""
+
+_LEAST_POINTS = 15
+_KEYFRAME_METRES, _KEYFRAME_RADIANS = 0.35, 0.35
+_FIRST_KEYFRAMES, _RESTING_SCANS, _RESTING_KEYFRAMES = 3, 20, 2
+_SUBMAP_KEYFRAMES, _SUBMAP_METRES, _LEAST_SUBMAP_KEYFRAMES = 15, 6.0, 4
+_ODOMETRY_METRES, _ODOMETRY_SHARE, _ODOMETRY_RADIANS, _ODOMETRY_TURN_SHARE = 0.02, 0.2, 0.03, 0.3
+_DOUBTED_SHARE, _POOR_INLIERS, _OVERRULING_COST = 0.8, 0.2, 6.0
+_SURPRISE_METRES, _SURPRISE_RADIANS = 0.06, 0.06
+_SEARCH_METRES, _SEARCH_RADIANS = 0.6, 0.6
+_LOST_SCANS, _RESTART_METRES, _RESTART_RADIANS = 5, 1.0, 1.5
+
+
+class Keyframe(NamedTuple):
+    """A scan that is kept."""
+
+    pose: Pose
+    points: Floats
+    surfels: Floats
+    openings: Floats
+    information: Floats | None
+    """Of its match. None if it could not be matched, and so begins a submap afresh."""
+    submaps: tuple[Submap, ...]
+    """Those that it went into, the older first."""
+
+
+class FrontEnd:
+    """Scan-to-submap matching. Two submaps overlap by half, so that the one in use is never new."""
+
+    def __init__(self, robot: RobotSpec, lidar: Lidar, start: Pose) -> None:
+        self.pose, self.scans, self._robot = start, ScanAssembler(lidar), robot
+        self._odometer: Odometer | None = None
+        self._active: list[Submap] = []
+        self._last_keyframe, self._last_motion, self._surprised = start, ORIGIN, False
+        self._usual_inliers, self._prior = 0.8, np.zeros((3, 3))
+        self._failures = self._keyframes = self._scans_since = self._rests = 0
+
+    @property
+    def lost(self) -> bool:
+        return self._failures >= _LOST_SCANS
+
+    def update(self, reading: Reading) -> Keyframe | None:
+        if self._odometer is None:
+            self._odometer = Odometer(self._robot, reading)
+        motion = self._odometer.step(reading)
+        points = self.scans.add(reading, motion, self._odometer.seconds)
+        before, self.pose = self.pose, self.pose.ahead(*motion)
+        if len(points) < _LEAST_POINTS:
+            self._failures += bool(self._active)
+            return None
+        if not self._active:
+            return self._keep(points, None)
+        match = self._match(points, before, motion) if len(reading.scan) else None
+        if match is None or match.inliers < _POOR_INLIERS:
+            self._failures += 1
+            stale = differ(self.pose, self._last_keyframe, _RESTART_METRES, _RESTART_RADIANS)
+            return self._keep(points, None) if stale or self._keyframes < _FIRST_KEYFRAMES else None
+        self._surprised = differ(match.pose, self.pose, _SURPRISE_METRES, _SURPRISE_RADIANS)
+        self.pose, self._failures = match.pose, 0
+        if self._surprised:
+            self._last_motion = between(before, match.pose)
+        self._usual_inliers += 0.3 * (match.inliers - self._usual_inliers)
+        return self._keep(points, match.information) if self._wants_keyframe() else None
+
+    def _match(self, points: Floats, before: Pose, motion: Pose) -> Match:
+        """From the odometry's guess, and from others if it fits badly or the wheels were wrong a moment ago."""
+        field, prior, expected = self._active[0].field, self._prior, self.pose
+        metres = math.hypot(motion.x, motion.y)
+        prior[0, 0] = prior[1, 1] = (_ODOMETRY_METRES + _ODOMETRY_SHARE * metres) ** -2
+        prior[2, 2] = (_ODOMETRY_RADIANS + _ODOMETRY_TURN_SHARE * (abs(motion.heading) + metres / 3)) ** -2
+        best = align(field, points, expected, prior, sigma=SIGMA)
+        doubted = _DOUBTED_SHARE * self._usual_inliers
+        if best.inliers >= doubted and not self._surprised:
+            return best
+
+        def better(best: Match, guess: Pose) -> Match:
+            other = align(field, points, guess, prior, sigma=SIGMA)
+            other = other._replace(cost=other.cost + _OVERRULING_COST)
+            return other if other.cost < best.cost else best
+
+        if self._surprised:
+            best = better(best, before.ahead(*self._last_motion))
+        if metres > _SURPRISE_METRES / 2:  # some odometry reports reversing as driving forward
+            best = better(best, before.ahead(-motion.x, -motion.y, motion.heading))
+        if best.inliers < doubted:
+            surfels = surfels_of(points, self.scans.origin)
+            peak = complete(search(self._active[0].surfels, surfels, expected, _SEARCH_METRES, _SEARCH_RADIANS))
+            best = better(best, peak.pose)
+        return best
+
+    def _wants_keyframe(self) -> bool:
+        """On moving, and a few times at rest, since a cell of the map needs more than one sighting."""
+        self._scans_since += 1
+        if differ(self.pose, self._last_keyframe, _KEYFRAME_METRES, _KEYFRAME_RADIANS):
+            self._rests = 0
+            return True
+        if self._scans_since >= _RESTING_SCANS and self._rests < _RESTING_KEYFRAMES:
+            self._rests += 1
+            return True
+        return self._keyframes < _FIRST_KEYFRAMES
+
+    def _keep(self, points: Floats, information: Floats | None) -> Keyframe:
+        active, spare = self._active, None
+        if information is None:
+            while active:
+                spare = active.pop().finish()
+        elif (newest := active[-1]).keyframes >= _LEAST_SUBMAP_KEYFRAMES and (
+            newest.keyframes >= _SUBMAP_KEYFRAMES or newest.metres >= _SUBMAP_METRES
+        ):
+            spare = active.pop(0).finish() if len(active) == 2 else None
+            active.append(Submap(self.pose, self.scans.reach, spare))
+        if not active:
+            active.append(Submap(self.pose, self.scans.reach, spare))
+        surfels = surfels_of(points, self.scans.origin)
+        in_frame = placed(surfels, self.pose[:])
+        for submap in active:
+            submap.insert(in_frame)
+            submap.metres += math.dist(self.pose.point, self._last_keyframe.point)
+        self._last_keyframe, self._scans_since, self._keyframes = self.pose, 0, self._keyframes + 1
+        return Keyframe(self.pose, points, surfels, self.scans.openings(), information, tuple(active))
