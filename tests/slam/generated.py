@@ -25,7 +25,9 @@ def corridors(route, rng, door_every, regular=False):
         while (along := along + door_every * (1 if regular else rng.uniform(0.3, 1.7))) < math.dist(start, end) - 3:
             at, side = Pose(*start, bearing(start, end)).ahead(along), 1 if regular else rng.choice([-1, 1])
             depth = 1.3 + (0.25 if regular else rng.uniform(0.1, 0.5))
-            parts.append(shapely.Polygon([at.ahead(x, y * side).point for x, y in ((0, 0), (1, 0), (1, depth), (0, depth))]))
+            parts.append(
+                shapely.Polygon([at.ahead(x, y * side).point for x, y in ((0, 0), (1, 0), (1, depth), (0, depth))])
+            )
     return shapely.union_all(parts)
 
 

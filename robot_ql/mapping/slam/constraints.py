@@ -3,7 +3,7 @@
 import math
 
 from robot_ql.arrays import Floats
-from robot_ql.geometry import Pose
+from robot_ql.geometry import Pose, bearing
 
 Information = tuple[float, float, float, float, float, float]
 """The upper triangle of an inverse covariance of x, y and heading."""
@@ -48,10 +48,18 @@ def of_match(information: Floats, axes: float) -> Information:
 
 
 def grip(information: Floats) -> float:
-    """The information in a match's least certain direction, over that in its most certain. A corridor has none."""
+    """The information in a match's least certain direction, less what is spurious. A bare corridor has none."""
     (xx, xy, _), (_, yy, _), _ = information.tolist()
     strong, weak, _ = _principal(xx, xy, yy)
-    return weak / strong if strong else 0.0
+    return weak - _SPURIOUS_SHARE * strong
+
+
+def along(information: Floats, start: Pose, end: Pose) -> float:
+    """The information in the direction from one pose to another."""
+    (xx, xy, _), (_, yy, _), _ = information.tolist()
+    angle = bearing(start.point, end.point)
+    cos, sin = math.cos(angle), math.sin(angle)
+    return float(xx * cos * cos + 2 * xy * cos * sin + yy * sin * sin)
 
 
 def _principal(xx: float, xy: float, yy: float) -> tuple[float, float, float]:

@@ -11,10 +11,11 @@ from robot_ql.geometry import Pose
 from robot_ql.mapping.slam.slicing import Sliced
 
 CELL = 0.2
-_ANGLE_STEP, _FURTHEST = math.radians(1.25), 15.0
+_ANGLE_STEP, _FURTHEST = math.radians(1.0), 20.0
 _DIRECTIONS, _FULL_MARKS, _BLUR = 8, 15, 0.17
 _MOST_POINTS, _BALANCE_FLOOR = 160, 0.04
 _PEAK_METRES = 0.7
+_LEAST_ANGLES, _SEARCH_MICROSECONDS, _BEARINGS = 7, 1200, 180
 _LOOKUPS_PER_MICROSECOND, _SLICE_MICROSECONDS, _ROW_LOOKUPS = 6000, 500, 60
 
 
@@ -34,10 +35,11 @@ def search(target: Floats, query: Floats, guess: Pose, metres: float, radians: f
     side, turns = 2 * math.ceil(metres / CELL) + 1, math.ceil(radians / _ANGLE_STEP)
     margin = side // 2 + math.ceil(_FURTHEST / CELL) + 2
     marks = _marks(target, guess.x - (margin + 0.5) * CELL, guess.y - (margin + 0.5) * CELL, 2 * margin + 1)
-    yield 50 + len(target) / 20
+    yield 150 + len(target) / 15
     best, headings = np.zeros((side, side), np.uint16), np.zeros((side, side))
     angles = guess.heading + np.arange(-turns, turns + 1) * _ANGLE_STEP
     each = 1 + len(query) * side * (side + _ROW_LOOKUPS) / _LOOKUPS_PER_MICROSECOND
+    angles = angles[_likeliest(target, query, angles)[: max(_LEAST_ANGLES, int(_SEARCH_MICROSECONDS / each))]]
     at_once = math.ceil(_SLICE_MICROSECONDS / each)
     for first in range(0, len(angles), at_once):
         _score(marks, query, angles[first : first + at_once], best, headings)
@@ -47,6 +49,25 @@ def search(target: Floats, query: Floats, guess: Pose, metres: float, radians: f
     full, top, cells = _FULL_MARKS * max(len(query), 1), int(best[row, column]), int(_PEAK_METRES / CELL)
     best[max(row - cells, 0) : row + cells + 1, max(column - cells, 0) : column + cells + 1] = 0
     return Peak(pose, top / full, int(best.max()) / full)
+
+
+def _likeliest(target: Floats, query: Floats, angles: Floats) -> Ints:
+    """The angles in order of how well they line up the directions of the walls. A wide search tries only the first."""
+    return np.argsort(-_alignments(target, query, angles), kind="stable")
+
+
+@kernel
+def _alignments(target: Floats, query: Floats, angles: Floats) -> Floats:
+    counts, scores = np.zeros(_BEARINGS), np.zeros(len(angles))
+    for row in range(0, len(target), len(target) // 2000 + 1):
+        bearing = _direction(target[row, 2], target[row, 3]) * _BEARINGS / _DIRECTIONS
+        for near in range(int(bearing) - 1, int(bearing) + 3):
+            counts[near % _BEARINGS] += 2 - abs(near - bearing)
+    for number in range(len(angles)):
+        for row in range(len(query)):
+            bearing = (query[row, 2] / _DIRECTIONS + angles[number] / math.tau) * _BEARINGS
+            scores[number] += counts[math.floor(bearing + 0.5) % _BEARINGS]
+    return scores
 
 
 @inlined

@@ -9,11 +9,13 @@ from robot_ql.arrays import Floats
 from robot_ql.geometry import Pose
 from robot_ql.localization.odometry import Odometer
 from robot_ql.localization.scan_matcher import Match, align
+from robot_ql.mapping.slam.constraints import along, grip
 from robot_ql.mapping.slam.correlative import search
 from robot_ql.mapping.slam.frames import ORIGIN, between, differ, placed
 from robot_ql.mapping.slam.scans import ScanAssembler, surfels_of
 from robot_ql.mapping.slam.slicing import complete
 from robot_ql.mapping.slam.submap import Submap
+from robot_ql.mapping.slam.wheel_scale import WheelScale
 from robot_ql.robot.interface import Reading
 from robot_ql.robot.sensors import Lidar
 from robot_ql.robot.spec import RobotSpec
@@ -21,12 +23,13 @@ from robot_ql.robot.spec import RobotSpec
 SIGMA = 0.03
 """Metres by which a point may miss its surface."""
 
-_LEAST_POINTS = 15
+_LEAST_POINTS, _FIRM_POINTS = 15, 3
 _KEYFRAME_METRES, _KEYFRAME_RADIANS = 0.35, 0.35
 _FIRST_KEYFRAMES, _RESTING_SCANS, _RESTING_KEYFRAMES = 3, 20, 2
 _SUBMAP_KEYFRAMES, _SUBMAP_METRES, _LEAST_SUBMAP_KEYFRAMES = 15, 6.0, 4
 _ODOMETRY_METRES, _ODOMETRY_SHARE, _ODOMETRY_RADIANS, _ODOMETRY_TURN_SHARE = 0.02, 0.2, 0.03, 0.3
 _DOUBTED_SHARE, _POOR_INLIERS, _OVERRULING_COST = 0.8, 0.2, 6.0
+_OVERRULING_SHARE, _OVERRULING_POINTS = 1.2, 4
 _SURPRISE_METRES, _SURPRISE_RADIANS = 0.06, 0.06
 _SEARCH_METRES, _SEARCH_RADIANS = 0.6, 0.6
 _LOST_SCANS, _RESTART_METRES, _RESTART_RADIANS = 5, 1.0, 1.5
@@ -51,6 +54,7 @@ class FrontEnd:
     def __init__(self, robot: RobotSpec, lidar: Lidar, start: Pose) -> None:
         self.pose, self.scans, self._robot = start, ScanAssembler(lidar), robot
         self._odometer: Odometer | None = None
+        self._wheels = WheelScale()
         self._active: list[Submap] = []
         self._last_keyframe, self._last_motion, self._surprised = start, ORIGIN, False
         self._usual_inliers, self._prior = 0.8, np.zeros((3, 3))
@@ -63,7 +67,7 @@ class FrontEnd:
     def update(self, reading: Reading) -> Keyframe | None:
         if self._odometer is None:
             self._odometer = Odometer(self._robot, reading)
-        motion = self._odometer.step(reading)
+        motion = self._wheels.corrected(self._odometer.step(reading))
         points = self.scans.add(reading, motion, self._odometer.seconds)
         before, self.pose = self.pose, self.pose.ahead(*motion)
         if len(points) < _LEAST_POINTS:
@@ -97,6 +101,13 @@ class FrontEnd:
         def better(best: Match, guess: Pose) -> Match:
             other = align(field, points, guess, prior, sigma=SIGMA)
             other = other._replace(cost=other.cost + _OVERRULING_COST)
+            if differ(best.pose, other.pose, _SURPRISE_METRES, math.pi) and not differ(
+                best.pose, other.pose, math.inf, _SURPRISE_RADIANS
+            ):
+                # Hanging back in a corridor always overlaps the submap more. Only surfaces that face the shift count.
+                ours, theirs = (along(each.information, best.pose, other.pose) for each in (best, other))
+                if theirs < _OVERRULING_SHARE * ours + _OVERRULING_POINTS / SIGMA**2:
+                    return best
             return other if other.cost < best.cost else best
 
         if self._surprised:
@@ -137,5 +148,6 @@ class FrontEnd:
         for submap in active:
             submap.insert(in_frame)
             submap.metres += math.dist(self.pose.point, self._last_keyframe.point)
+        self._wheels.compare(self.pose, firm=information is not None and grip(information) > _FIRM_POINTS / SIGMA**2)
         self._last_keyframe, self._scans_since, self._keyframes = self.pose, 0, self._keyframes + 1
         return Keyframe(self.pose, points, surfels, self.scans.openings(), information, tuple(active))

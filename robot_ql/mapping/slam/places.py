@@ -35,6 +35,9 @@ class Places:
             self._source, self._separations = source, _shortest_paths(self._links.array, self._count, source)
         return self._separations
 
+    def separations_once(self, source: int) -> Floats:
+        return _shortest_paths(self._links.array, self._count, source)
+
     def distances(self, poses: Floats, node: int) -> Floats:
         """From a node to the nearest keyframe of each submap."""
         return _distances(self._members.array, poses, node, self._count)

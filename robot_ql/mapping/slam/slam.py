@@ -26,9 +26,10 @@ class Slam:
     """Follows a lidar robot and maps what it sees, in the frame of its starting pose.
 
     With a `prior`, which is an earlier map and the robot's pose on it, the frame is that map's, and it is extended.
+    Unless it is `live`, there is no tick to keep, and each update does all the work that is waiting.
     """
 
-    def __init__(self, robot: RobotSpec, prior: tuple[Occupancy, Pose] | None = None) -> None:
+    def __init__(self, robot: RobotSpec, prior: tuple[Occupancy, Pose] | None = None, *, live: bool = True) -> None:
         if not robot.lidar:
             raise InputError(f"robot '{robot.name}': has no lidar, and sonars are too coarse to map with. Fit one.")
         self._prior = PriorMap(prior[0]) if prior else None
@@ -41,7 +42,7 @@ class Slam:
         self._keyframes = Rows(2)
         """The number of each keyframe's reading, and its node."""
         self._job: Sliced[None] | None = None
-        self._watched = False
+        self._budget, self._watched = _TICK_MICROSECONDS if live else math.inf, False
 
     @property
     def pose(self) -> Pose:
@@ -71,7 +72,7 @@ class Slam:
             self._grid.add(node, keyframe.surfels, keyframe.openings)
             self._keyframes.append((number, node))
             self._job = self._job or self._work()
-        if self._job and advance(self._job, _TICK_MICROSECONDS):
+        if self._job and advance(self._job, self._budget):
             self._job = None
 
     def finish(self) -> None:
