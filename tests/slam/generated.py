@@ -19,8 +19,9 @@ ANGLES = np.radians(np.arange(180) - 90.0)
 
 def corridors(route, rng, door_every, regular=False):
     """The floor along a route, with a door's recess about every so many metres."""
-    parts = [shapely.LineString(route).buffer(1.3, cap_style="square", join_style="mitre")]
+    parts = []
     for start, end in sorted({tuple(sorted(leg)) for leg in pairwise(route)}):
+        parts.append(shapely.LineString([start, end]).buffer(1.3, cap_style="square"))
         along = 4.0
         while (along := along + door_every * (1 if regular else rng.uniform(0.3, 1.7))) < math.dist(start, end) - 3:
             at, side = Pose(*start, bearing(start, end)).ahead(along), 1 if regular else rng.choice([-1, 1])

@@ -22,13 +22,14 @@ from robot_ql.mapping.slam.submap import FIELD_REACH, FIELD_RESOLUTION, Submap
 
 _NEAR_METRES, _TRACKED_SEPARATION, _BREAK_SEPARATION, _LOOP_SEPARATION = 3.0, 60.0, 80.0, 3.0
 _MATCHES_PER_KEYFRAME, _LOOP_INLIERS, _LINK_INLIERS, _LINK_GRIP = 2, 0.4, 0.5, 2 / SIGMA**2
-_WINDOW_METRES, _WINDOW_SHARE, _WIDEST_WINDOW = 1.0, 0.04, 20.0
-_WINDOW_RADIANS, _WINDOW_RADIANS_PER_METRE, _WIDEST_TURN = 0.1, 0.002, 0.6
+_WINDOW_METRES, _WINDOW_SHARE, _WIDEST_WINDOW = 1.5, 0.05, 20.0
+_WINDOW_RADIANS, _WINDOW_RADIANS_PER_METRE, _WIDEST_TURN = 0.25, 0.005, 0.7
 _SEARCHED_SEPARATION, _SEARCH_EVERY_METRES, _SEARCHES_AT_ONCE = 25.0, 1.0, 2
 _SEARCH_EVERY_SHARE, _DISTRICT_SEPARATION, _DISTRICT_METRES, _DISTRICT_SUBMAPS = 0.05, 25.0, 20.0, 12
 _LEAST_SCORE, _RIVAL_SHARE, _SEARCH_INLIERS, _SEARCH_GRIP = 0.4, 0.85, 0.35, 2 / SIGMA**2
 _WITNESS_METRES, _AGREEING_METRES, _AGREEING_SHARE, _AGREEING_RADIANS = 20.0, 0.25, 0.02, 0.04
 _STRAINED_METRES, _STRAINED_RADIANS, _LEAST_PAUSE, _PAUSE_SHARE = 0.04, 0.01, 3, 0.01
+_TRACKING_PRIOR = np.diag([0.15**-2, 0.15**-2, 0.1**-2])
 _LONGEST_QUEUE, _CACHED_FIELDS = 30, 16
 
 
@@ -161,7 +162,10 @@ class BackEnd:
         yield 50 + len(self.graph.poses) / 200 + 300 * self._track_near(visit, distances, separations)
         if visit.travelled >= self._next_search:
             windows = np.minimum(_WINDOW_METRES + _WINDOW_SHARE * separations, _WIDEST_WINDOW)
-            far = np.flatnonzero((separations > _SEARCHED_SEPARATION) & (distances < _NEAR_METRES + windows))
+            far = (separations > _SEARCHED_SEPARATION) & (distances < _NEAR_METRES + windows)
+            if not self._matched[visit.node]:  # what is near and yet does not fit may show that the front end slipped
+                far |= distances < _NEAR_METRES
+            far = np.flatnonzero(far)
             far = far[np.argsort(distances[far], kind="stable")]
             for _ in range(_SEARCHES_AT_ONCE):
                 if not len(far):
@@ -258,7 +262,7 @@ class BackEnd:
         """Match a keyframe to a submap from which it cannot have drifted far."""
         submap, node, _ = self._places[place]
         expected = carried(self.graph.pose(visit.node), self.graph.pose(node), submap.pose)
-        match = align(self._field(place), visit.points, expected, sigma=SIGMA)
+        match = align(self._field(place), visit.points, expected, _TRACKING_PRIOR, sigma=SIGMA)
         if match.inliers < _LOOP_INLIERS:
             return False
         self._strained |= differ(match.pose, expected, _STRAINED_METRES, _STRAINED_RADIANS)

@@ -31,7 +31,7 @@ _ODOMETRY_METRES, _ODOMETRY_SHARE, _ODOMETRY_RADIANS, _ODOMETRY_TURN_SHARE = 0.0
 _DOUBTED_SHARE, _POOR_INLIERS, _OVERRULING_COST = 0.8, 0.2, 6.0
 _OVERRULING_SHARE, _OVERRULING_POINTS = 1.2, 4
 _SURPRISE_METRES, _SURPRISE_RADIANS = 0.06, 0.06
-_SEARCH_METRES, _SEARCH_RADIANS = 0.6, 0.6
+_SEARCH_METRES, _SEARCH_RADIANS, _RESCUE_GAIN = 0.6, 0.6, 1.6
 _LOST_SCANS, _RESTART_METRES, _RESTART_RADIANS = 5, 1.0, 1.5
 
 
@@ -98,26 +98,24 @@ class FrontEnd:
         if best.inliers >= doubted and not self._surprised:
             return best
 
-        def better(best: Match, guess: Pose) -> Match:
+        def better(best: Match, guess: Pose, least_inliers: float = 0.0) -> Match:
             other = align(field, points, guess, prior, sigma=SIGMA)
-            other = other._replace(cost=other.cost + _OVERRULING_COST)
-            if differ(best.pose, other.pose, _SURPRISE_METRES, math.pi) and not differ(
-                best.pose, other.pose, math.inf, _SURPRISE_RADIANS
-            ):
-                # Hanging back in a corridor always overlaps the submap more. Only surfaces that face the shift count.
-                ours, theirs = (along(each.information, best.pose, other.pose) for each in (best, other))
-                if theirs < _OVERRULING_SHARE * ours + _OVERRULING_POINTS / SIGMA**2:
-                    return best
-            return other if other.cost < best.cost else best
+            # The wheels' errors have a heavy tail, but a larger one still needs more evidence.
+            off = np.array(between(expected, other.pose))
+            other = other._replace(cost=other.cost + _OVERRULING_COST * math.log(2 + off @ prior @ off))
+            return other if other.inliers >= least_inliers and _overrules(other, best) else best
 
         if self._surprised:
             best = better(best, before.ahead(*self._last_motion))
-        if metres > _SURPRISE_METRES / 2:  # some odometry reports reversing as driving forward
-            best = better(best, before.ahead(-motion.x, -motion.y, motion.heading))
+        peak = None
         if best.inliers < doubted:
             surfels = surfels_of(points, self.scans.origin)
-            peak = complete(search(self._active[0].surfels, surfels, expected, _SEARCH_METRES, _SEARCH_RADIANS))
-            best = better(best, peak.pose)
+            peak = complete(search(self._active[0].surfels, surfels, expected, _SEARCH_METRES, _SEARCH_RADIANS)).pose
+            best = better(best, expected._replace(heading=peak.heading))  # wheels are most often wrong about the turn
+        if metres > _SURPRISE_METRES / 2:  # some odometry reports reversing as driving forward
+            best = better(best, before.ahead(-motion.x, -motion.y)._replace(heading=best.pose.heading))
+        if peak and best.inliers < doubted:
+            best = better(best, peak, min(doubted, _RESCUE_GAIN * best.inliers))
         return best
 
     def _wants_keyframe(self) -> bool:
@@ -151,3 +149,13 @@ class FrontEnd:
         self._wheels.compare(self.pose, firm=information is not None and grip(information) > _FIRM_POINTS / SIGMA**2)
         self._last_keyframe, self._scans_since, self._keyframes = self.pose, 0, self._keyframes + 1
         return Keyframe(self.pose, points, surfels, self.scans.openings(), information, tuple(active))
+
+
+def _overrules(other: Match, best: Match) -> bool:
+    shifted = math.dist(best.pose.point, other.pose.point) > _SURPRISE_METRES
+    if shifted and not differ(best.pose, other.pose, math.inf, _SURPRISE_RADIANS):
+        # Hanging back in a corridor always overlaps the submap more. Only surfaces that face the shift count.
+        ours, theirs = (along(each.information, best.pose, other.pose) for each in (best, other))
+        if theirs < _OVERRULING_SHARE * ours + _OVERRULING_POINTS / SIGMA**2:
+            return False
+    return other.cost < best.cost
