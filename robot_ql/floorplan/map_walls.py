@@ -6,7 +6,10 @@ from scipy import ndimage
 from shapely.geometry.base import BaseGeometry
 
 from robot_ql.arrays import Bools, Floats, Ints
+from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.ros_map import OccupancyMap
+from robot_ql.floorplan.world_file import Layout, Shape
+from robot_ql.robot.spec import RobotSpec
 
 BORDER = 0.3
 """Metres of solid wall round the floor's bounding box."""
@@ -33,6 +36,12 @@ def walls_of(map: OccupancyMap) -> BaseGeometry:
     left, bottom, right, top = (0, 0, width, height) if floor.is_empty else floor.bounds
     walls = shapely.box(left - BORDER, bottom - BORDER, right + BORDER, top + BORDER).difference(floor)
     return shapely.transform(walls, map.to_frame)
+
+
+def plan_of_map(map: OccupancyMap, robot: RobotSpec, source: str) -> Plan:
+    """A map as a plan of one room, which is enough to localise on. Its walls are those of any world made from it."""
+    walls = walls_of(map)
+    return Plan(Layout(rooms={"map": Shape.model_construct(rect=walls.bounds)}), robot, walls, source)
 
 
 def _blocking_specks(free: Bools, pixel: float) -> Bools:

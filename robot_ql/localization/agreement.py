@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from robot_ql.arrays import Ints
+from robot_ql.arrays import Floats, Ints
+from robot_ql.compiled import kernel
 from robot_ql.localization.beam_model import AGREES, FAINT, LONG, SHORT
 from robot_ql.robot.spec import RobotSpec
 
 # What a beam that disagrees with the plan counts against the pose. Short ones are often just clutter.
-_DOUBTS = {AGREES: 0.0, SHORT: 0.55, FAINT: 0.55, LONG: 1.0}
+_DOUBTS = np.zeros(4)
+_DOUBTS[[SHORT, FAINT, LONG]] = 0.55, 0.55, 1.0
 # One sofa can fill most of the view from close by.
 _NEARBY_METRES, _NEARBY_DOUBT = 1.0, 0.3
 _RECENT_LIMIT, _LASTING_LIMIT = 0.27, 0.4
@@ -30,12 +32,9 @@ class Agreement:
         """Count as lost, for a reason that the running means cannot show."""
         self._lasting = 1.0
 
-    def add(self, verdicts: list[int], ranges: list[float]) -> None:
-        for verdict, metres in zip(verdicts, ranges, strict=True):
-            doubt = _NEARBY_DOUBT if verdict == SHORT and metres < _NEARBY_METRES else _DOUBTS[verdict]
-            self._recent += (doubt - self._recent) / self._recent_beams
-            self._lasting += (doubt - self._lasting) / self._lasting_beams
-            self._long += ((verdict == LONG) - self._long) / self._lasting_beams
+    def add(self, verdicts: Ints, beams: Floats) -> None:
+        means, lengths = (self._recent, self._lasting, self._long), (self._recent_beams, self._lasting_beams)
+        self._recent, self._lasting, self._long = _running_means(*means, *lengths, verdicts, beams)
 
     @property
     def lost(self) -> bool:
@@ -53,3 +52,15 @@ class Agreement:
     def merely_cluttered(self, verdicts: Ints) -> bool:
         """Whether furniture, which can only shorten readings, could account for all that disagrees."""
         return bool(np.mean(verdicts == AGREES) > _CLUTTERED and np.mean(verdicts == LONG) < self._stray)
+
+
+@kernel
+def _running_means(
+    recent: float, lasting: float, long: float, recent_beams: int, lasting_beams: int, verdicts: Ints, beams: Floats
+) -> tuple[float, float, float]:
+    for beam, verdict in enumerate(verdicts):
+        doubt = _NEARBY_DOUBT if verdict == SHORT and beams[beam, 3] < _NEARBY_METRES else _DOUBTS[verdict]
+        recent += (doubt - recent) / recent_beams
+        lasting += (doubt - lasting) / lasting_beams
+        long += ((verdict == LONG) - long) / lasting_beams
+    return recent, lasting, long

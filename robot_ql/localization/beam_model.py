@@ -25,10 +25,14 @@ _OBLIQUE_SLOPE = 1.3
 # The layers of the plan against which a beam is cast, and the squared error that furniture's being gone counts as.
 _AS_DRAWN, _DOORS_SHUT, _UNFURNISHED = range(3)
 _GONE_COSTS = 2.0
+# A cast's range must fit its 16 bits.
+_LONGEST_CAST = 30.0
+# On a map, a point this far behind or before the floor's edge lies on a surface, whatever its beam has passed.
+_BEHIND_EDGE, _BEFORE_EDGE, _GAP_COSTS = -0.12, 0.05, 2.0
 
 AGREES, SHORT, FAINT, LONG = range(4)
 """A SHORT reading may be unmapped furniture, and a FAINT one an echo that glanced off or was soaked up. A LONG one
-would have passed through a wall."""
+would have passed through a wall. On a map, a lidar's point in unknown space is FAINT."""
 FLOORS = np.array([0.0, 0.25, 0.25, 0.06])
 """The least likelihood of a reading of each kind."""
 FLOORS_AMID_CLUTTER = np.where(np.arange(len(FLOORS)) == SHORT, 0.95, FLOORS)
@@ -36,8 +40,9 @@ FLOORS_AMID_CLUTTER = np.where(np.arange(len(FLOORS)) == SHORT, 0.95, FLOORS)
 WALL_TOLD_FROM_BOX_METRES = 0.6
 """From further off, a sonar's echo from a box is like that from a wall."""
 
-# The grid's origin x and y, half the cone's angle, the maximum range, and the cosine of the largest incidence.
-Optics = tuple[float, float, float, float, float]
+# The grid's origin x and y, half the cone's angle, the maximum range, the cosine of the largest incidence, and
+# whether what is not floor may be unknown space, or the gaps between a chair's legs.
+Optics = tuple[float, float, float, float, float, bool]
 SensorFrame = tuple[float, float, float]
 
 
@@ -64,10 +69,10 @@ class BeamModel:
     def __init__(self, plan: Plan) -> None:
         sonars, lidar = plan.robot.sonars, plan.robot.lidar
         if lidar:
-            optics = (*plan.grid.origin, 0.0, float(lidar.max_range), 0.0)
+            optics = (*plan.grid.origin, 0.0, min(float(lidar.max_range), _LONGEST_CAST), 0.0, plan.map_walls is not None)
         else:
             cone, incidence = math.radians(sonars.cone_deg), math.radians(sonars.max_incidence_deg)
-            optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence))
+            optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence), False)
         leaves = plan.grid.rasterize([door.outline(_DOOR_LEAF) for door in plan.doors])
         # Steps in a wall would pass for landmarks, and make the filter sure of itself along a bare corridor.
         with_doors_open = sharpened(plan.surface_distance, plan.grid, [plan.walls, plan.dock, *plan.obstacles])
@@ -158,7 +163,7 @@ def _cast_cone(
 ) -> tuple[float, float, float, float]:
     """The nearest echo, and its slopes against the sensor's x, y and heading."""
     surface = surfaces[layer]
-    _, _, half_cone, nearest, least_cos = optics
+    _, _, half_cone, nearest, least_cos, _ = optics
     rays_a_side = math.ceil(half_cone / _RAY_SPACING)
     by_x = by_y = by_turn = 0.0
     for ray in range(-rays_a_side, rays_a_side + 1):
@@ -193,15 +198,19 @@ def _compare(
 
     It is one loop, since Numba would count references to the arrays at every call of a part.
     """
-    left, bottom, half_cone, reach, _ = optics
+    left, bottom, half_cone, reach, _, porous = optics
     rows, columns = surfaces.shape[1:]
     local, totals = np.empty((len(beams), 4)), np.zeros(len(poses))
     verdicts, details = np.empty(len(beams), dtype=np.int64), np.empty((len(beams), 4))
+    ends = np.empty((len(beams), 2))
     cos, sin = math.cos(seen_from[2]), math.sin(seen_from[2])
     for beam in range(len(beams)):
         dx, dy = beams[beam, 0] - seen_from[0], beams[beam, 1] - seen_from[1]
         local[beam, 0], local[beam, 1] = dx * cos + dy * sin, dy * cos - dx * sin
         local[beam, 2], local[beam, 3] = beams[beam, 2] - seen_from[2], min(beams[beam, 3], reach)
+        if porous:
+            cells = local[beam, 3] / RESOLUTION
+            ends[beam, 0], ends[beam, 1] = cells * math.cos(local[beam, 2]), cells * math.sin(local[beam, 2])
     for number in range(len(poses)):
         cos, sin, product = math.cos(poses[number, 2]), math.sin(poses[number, 2]), 1.0
         for beam in range(len(beams)):
@@ -219,7 +228,7 @@ def _compare(
                     metres, by_x, by_y, by_turn = _cast_cone(surfaces, layer, optics, column, row, direction)
                     cast.key, cast.range = cell * _HEADINGS + direction, round(1000 * metres)
                     cast.by_x, cast.by_y = round(by_x / _SLOPE_UNIT), round(by_y / _SLOPE_UNIT)
-                    cast.by_turn = round(by_turn / _SLOPE_UNIT)
+                    cast.by_turn = min(max(round(by_turn / _SLOPE_UNIT), -32767), 32767)
                 # The cast from the middle of the cell in the nearest direction is carried along its slopes.
                 by_x, by_y, by_turn = cast.by_x * _SLOPE_UNIT, cast.by_y * _SLOPE_UNIT, cast.by_turn * _SLOPE_UNIT
                 shift = ((across - column - 0.5) * by_x + (up - row - 0.5) * by_y) * RESOLUTION
@@ -231,6 +240,12 @@ def _compare(
                 if layer != _DOORS_SHUT:
                     faint = steepness > _OBLIQUE_SLOPE**2 if half_cone else beams[beam, 3] > reach
                     kind = SHORT if measured <= expected else FAINT if faint or kind == FAINT else LONG
+                if porous and layer == _AS_DRAWN and kind == LONG and least > _GAP_COSTS:
+                    end_x = across + (cos * ends[beam, 0] - sin * ends[beam, 1])
+                    end_y = up + (sin * ends[beam, 0] + cos * ends[beam, 1])
+                    gap = surfaces[layer, min(max(int(end_y), 0), rows - 1), min(max(int(end_x), 0), columns - 1)]
+                    if gap < _BEFORE_EDGE:
+                        kind, least = FAINT, _GAP_COSTS if gap > _BEHIND_EDGE and measured - expected < 1 else least
                 if number == len(poses) - 1 and layer == _AS_DRAWN:
                     weight = 1 / math.sqrt(variance)
                     details[beam, 0], details[beam, 1], details[beam, 2] = expected, by_x * weight, by_y * weight

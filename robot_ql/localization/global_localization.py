@@ -87,7 +87,9 @@ def standing_room(plan: Plan, beams: Floats, seen_from: SensorFrame) -> Floats:
     """Points of a lattice that between them cover all the floor from which the nearest echoes are as they were."""
     reach = (plan.robot.lidar or plan.robot.sonars).max_range
     metres = _panorama(beams, seen_from)[1][:, 3]
-    nearest = np.sort(metres.clip(max=reach))[min(1, len(metres) - 1)]
+    # A lidar that looks only ahead may have a wall just behind it.
+    all_round = len(metres) == _HEADING_STEPS or not plan.robot.lidar
+    nearest = np.sort(metres.clip(max=reach))[min(1, len(metres) - 1)] if all_round else 0.0
     lattice = np.zeros(plan.grid.shape, dtype=bool)
     lattice[::_CELL_STRIDE, ::_CELL_STRIDE] = True
     lattice &= plan.room_grid != NO_ROOM

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_ql.arrays import Bools, Floats
+from robot_ql.compiled import kernel
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.localization.agreement import Agreement
 from robot_ql.localization.beam_model import FLOORS_AMID_CLUTTER, WALL_TOLD_FROM_BOX_METRES, beam_model
 from robot_ql.localization.belief import Belief
-from robot_ql.localization.odometry import lidar_mount, place_beams, sonar_mounts
+from robot_ql.localization.odometry import Odometer, lidar_mount, place_beams, sonar_mounts
 from robot_ql.localization.particle_filter import HEADING, MISMATCH, X, Y, draw, predict, reweigh
+from robot_ql.localization.scan_tracker import ScanTracker
 from robot_ql.localization.slip_detector import SlipDetector
 from robot_ql.localization.symmetry import turned
 from robot_ql.robot.interface import Reading
@@ -44,16 +46,18 @@ class Localizer:
     """The robot's pose estimate.
 
     The pose is that of the leading hypothesis. Others are its rivals, until the readings rule them out.
+    Sonars correct it through the particle filter. A lidar does so by scan matching, and the particle filter then only
+    weighs one Gaussian against another.
     """
 
     def __init__(self, plan: Plan, start: Pose, first: Reading) -> None:
         self._plan, robot = plan, plan.robot
         self._mounts = sonar_mounts(robot, robot.radius)
         self._lidar_mount = lidar_mount(robot.lidar) if robot.lidar else None
-        self._metres_per_count = math.tau * robot.wheel_radius / robot.counts_per_turn
+        self._tracker = ScanTracker(plan) if robot.lidar else None
         self._track = robot.track
         self._ranges = beam_model(plan)
-        self._last, self._shift = first, 0
+        self._odometer, self._shift = Odometer(robot, first), 0
         self.agreement = Agreement(robot)
         self.wheel_speeds = (0.0, 0.0)
         """Metres a second of the left and right rims, by the encoders."""
@@ -67,14 +71,16 @@ class Localizer:
         """The last reading moved the pose so far that what was marked from the old one is misplaced."""
         self.place(start)
 
-    def place(self, pose: Pose) -> None:
-        """Take a pose as known."""
-        self.adopt(Belief.of(np.array([pose]), np.diag(_KNOWN_SIGMAS)[None] ** 2, np.zeros(1)))
+    def place(self, pose: Pose, sigmas: tuple[float, float, float] = _KNOWN_SIGMAS) -> None:
+        """Take a pose as known, to within these standard deviations of x, y and heading."""
+        self.adopt(Belief.of(np.array([pose]), np.diag(sigmas)[None] ** 2, np.zeros(1)))
 
     def adopt(self, belief: Belief) -> None:
         self.belief, self.leader = belief, int(belief.hypotheses[belief.log_weights.argmax()])
         self._summarise()
-        self._slip = SlipDetector(self._plan, belief, self.pose)
+        self._watch_for_slip()
+        if self._tracker:
+            self._tracker.forget()
         self._room = self._plan.room_at(*self.pose.point)
         self._waiting: list[Floats] = []
         self._moved = self._turned = self._skid_metres = self._drift_x = self._drift_y = 0.0
@@ -93,16 +99,17 @@ class Localizer:
     @property
     def sure(self) -> bool:
         """Even the last few readings agree with the plan, so a claim may rest on this pose."""
-        return self.agreement.sure and not self.vague and not self._slip.suspicious
+        return self.agreement.sure and not self.vague and not self._may_be_slipping
 
     @property
     def slipping(self) -> bool:
         """The wheels have just spun without moving the robot, or may be doing so."""
-        return self._skid_metres > 0 or self._slip.suspicious
+        return self._skid_metres > 0 or self._may_be_slipping
 
     def possible_points(self) -> Floats:
         """Points that span where the robot's centre may be, a sill on which it may still be spinning included."""
-        return np.vstack([belief.outline()[0][:, :2] for belief in (self.belief, *self._slip.on_sills)])
+        on_sills = self._slip.on_sills if self._slip else []
+        return np.vstack([belief.outline()[0][:, :2] for belief in (self.belief, *on_sills)])
 
     @property
     def sightings(self) -> Floats:
@@ -143,12 +150,14 @@ class Localizer:
         return Outline(self.pose, *(np.concatenate(each) for each in zip(*parts, strict=True)))
 
     def update(self, reading: Reading, correct: bool = True) -> None:
-        left = (reading.counts[0] - self._last.counts[0]) * self._metres_per_count
-        right = (reading.counts[1] - self._last.counts[1]) * self._metres_per_count
-        seconds = max(reading.time - self._last.time, 1e-3)
-        self._last, self.jumped = reading, False
-        self.wheel_speeds = left / seconds, right / seconds
-        forward, turn = self._follow_wheels(left, right) if left or right else (0.0, 0.0)
+        """Follow one reading. Unless it is to `correct` the pose, only the wheels count."""
+        self._odometer.step(reading)
+        (left, right), seconds = self._odometer.rolled, self._odometer.seconds
+        self.jumped, self.wheel_speeds = False, (left / seconds, right / seconds)
+        if self._tracker:
+            forward, turn = self._match_scan(self._tracker, reading, correct)
+        else:
+            forward, turn = self._follow_wheels(left, right) if left or right else (0.0, 0.0)
         motion = self.pose[:], reading.time, forward / seconds, turn / seconds
         self.beams = place_beams(reading.pings, self._mounts, *motion, False)
         if self._lidar_mount is not None:
@@ -161,55 +170,82 @@ class Localizer:
         if max(self._moved, self._turned) > 1 or len(self._waiting) >= _CORRECT_AFTER_TICKS:
             self._correct()
 
+    def _match_scan(self, tracker: ScanTracker, reading: Reading, correct: bool) -> tuple[float, float]:
+        """Returns how far the wheels went forward, and turned."""
+        left, right = self._odometer.rolled
+        x, y, slipping = tracker.step(self.belief, self.leader, self._odometer, reading, self._skid(), correct)
+        self._drift_x, self._drift_y = self._drift_x + x, self._drift_y + y
+        if slipping:
+            self._skid_metres = _SKIDS_FOR_METRES
+        self._summarise()
+        return (left + right) / 2, (right - left) / self._track
+
     def _follow_wheels(self, left: float, right: float) -> tuple[float, float]:
         """Returns how far the leading hypothesis went forward, and turned."""
-        belief, skid = self.belief, _SKID if self._skid_metres > 0 else 0.0
-        predict(belief.means, belief.covariances, left, right, self._track, skid)
-        self._skid_metres -= (abs(left) + abs(right)) / 2
+        predict(self.belief.means, self.belief.covariances, left, right, self._track, self._skid())
         before = self.pose
         self._summarise()
         return before.offset_of(*self.pose.point)[0], math.remainder(self.pose.heading - before.heading, math.tau)
 
+    def _skid(self) -> float:
+        """How much more than usual the wheels may skid in this step, which uses up some of the distrust of them."""
+        skid, (left, right) = _SKID if self._skid_metres > 0 else 0.0, self._odometer.rolled
+        self._skid_metres -= (abs(left) + abs(right)) / 2
+        return skid
+
     def _correct(self) -> None:
-        beams, before, leader = np.concatenate(self._waiting), self.pose, self.leader
-        novelty = self._moved + self._turned
+        beams = self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting)
+        before, leader, novelty = self.pose, self.leader, self._moved + self._turned
         self._waiting.clear()
         self._moved = self._turned = 0.0
         if len(beams) > _MOST_BEAMS:
             # Neighbouring points of a scan err together, so more of them would only make the filter overconfident.
             self._shift += _MOST_BEAMS
-            steps = (np.arange(_MOST_BEAMS) + self._shift) * _GOLDEN_RATIO % 1
-            beams = beams[(steps * len(beams)).astype(int)]
-        if earlier := self._slip.check(self.belief, before, beams):
+            beams = _spread_over(beams, self._shift)
+        if self._slip and (earlier := self._slip.check(self.belief, before, beams)):
             earlier.covariances[:, [X, Y], [X, Y]] += _SLIPPED_SIGMA**2
             self.belief, self._skid_metres = earlier, _SKIDS_FOR_METRES
         self._allow_for_sill()
         # The same view, read again and again, holds nothing new.
         self._corrections_at_rest = 0 if novelty else self._corrections_at_rest + 1
-        belief = self.belief
-        if self._corrections_at_rest <= _CORRECTIONS_AT_REST:
-            poses, axes, grades = draw(belief.means, belief.covariances)
-            # Shut doors must not count against a hypothesis, but clutter in a doorway would pass for one and drag a
-            # pose that is already known.
-            wide = len(belief.means) > 1 or self.spread > _WIDE_SPREAD
-            likelihoods = self._ranges.log_likelihoods(poses, beams, before[:], doors_may_shut=wide)
-            power = min(max(novelty, _LEAST_POWER), 1.0)
-            evidence = reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
-            if len(evidence) > 1 and self._lidar_mount is None:
-                evidence = self._allow_for_mimicry(evidence, beams, before, power)
-                self._keep_rivals_pliable()
-            self.belief = belief = belief.weighed(evidence)
+        # Scan matching has said all that there is to say of one narrow Gaussian.
+        matched = self._tracker and len(self.belief.means) == 1 and self.spread < _WIDE_SPREAD
+        if self._corrections_at_rest <= _CORRECTIONS_AT_REST and not matched:
+            self._weigh(beams, before, min(max(novelty, _LEAST_POWER), 1.0))
         best = self._elect()
-        self._summarise()
+        if not matched:
+            self._summarise()
         if self.leader != leader:
             self.agreement.clear()
-            self._slip = SlipDetector(self._plan, belief, self.pose)
-        verdicts = self._ranges.verdicts(belief.means[best], beams, before[:])
-        self.agreement.add(verdicts.tolist(), beams[:, 3].tolist())
+            self._watch_for_slip()
+        verdicts = self._ranges.verdicts(self.belief.means[best], beams, before[:])
+        self.agreement.add(verdicts, beams)
         self._drift_x = _JUMP_MEMORY * self._drift_x + self.pose.x - before.x
         self._drift_y = _JUMP_MEMORY * self._drift_y + self.pose.y - before.y
         if self.leader != leader or math.hypot(self._drift_x, self._drift_y) > _JUMP_METRES:
             self.jumped, self._drift_x, self._drift_y = True, 0.0, 0.0
+
+    def _weigh(self, beams: Floats, seen_from: Pose, power: float) -> None:
+        """The particle filter's correction, by the beam model."""
+        belief = self.belief
+        poses, axes, grades = draw(belief.means, belief.covariances)
+        # Shut doors must not count against a hypothesis, but clutter in a doorway would pass for one and drag a
+        # pose that is already known.
+        wide = len(belief.means) > 1 or self.spread > _WIDE_SPREAD
+        likelihoods = self._ranges.log_likelihoods(poses, beams, seen_from[:], doors_may_shut=wide)
+        evidence = reweigh(belief.means, belief.covariances, axes, grades, likelihoods, power)
+        if len(evidence) > 1 and not self._tracker:
+            evidence = self._allow_for_mimicry(evidence, beams, seen_from, power)
+            self._keep_rivals_pliable()
+        self.belief = belief.weighed(evidence)
+
+    def _watch_for_slip(self) -> None:
+        """Sonars need a test of their own. Scan matching sees a slip as it happens."""
+        self._slip = None if self._tracker else SlipDetector(self._plan, self.belief, self.pose)
+
+    @property
+    def _may_be_slipping(self) -> bool:
+        return self._slip is not None and self._slip.suspicious
 
     def _allow_for_mimicry(self, evidence: Floats, beams: Floats, pose: Pose, power: float) -> Floats:
         """To a sonar, a box echoes as a wall does until it is near. So far echoes make a rival unlikely, but only near
@@ -259,3 +295,14 @@ class Localizer:
     def _near(self, poses: Floats) -> Bools:
         turns = np.abs((poses[:, HEADING] - self.pose.heading + math.pi) % math.tau - math.pi)
         return np.asarray((np.hypot(*(poses[:, :2] - self.pose.point).T) < _RIVAL_METRES) & (turns < _RIVAL_RADIANS))
+
+
+@kernel
+def _spread_over(beams: Floats, shift: int) -> Floats:
+    """A few of the beams, from all round, and other ones for each `shift`."""
+    few = np.empty((_MOST_BEAMS, 4))
+    for row in range(_MOST_BEAMS):
+        chosen = int((row + shift) * _GOLDEN_RATIO % 1 * len(beams))
+        for column in range(4):
+            few[row, column] = beams[chosen, column]
+    return few

@@ -20,6 +20,8 @@ class Odometer:
         self._track, self._last = robot.track, first
         self.rolled = (0.0, 0.0)
         """Metres that the left and right rims rolled in the last step."""
+        self.sideways = 0.0
+        """Metres to the left that an odometry pose moved besides, which no rolling accounts for."""
         self.seconds = 1e-3
         """How long the last step took: a millisecond at least, since a log's clock may run backwards."""
 
@@ -30,7 +32,8 @@ class Odometer:
         if reading.odometry and last.odometry:
             forward, aside = last.odometry.offset_of(reading.odometry.x, reading.odometry.y)
             turn = wrap(reading.odometry.heading - last.odometry.heading)
-            self.rolled = forward - turn * self._track / 2, forward + turn * self._track / 2
+            rolled, self.sideways = Pose(0.0, 0.0, turn / 2).offset_of(forward, aside)
+            self.rolled = rolled - turn * self._track / 2, rolled + turn * self._track / 2
             return Pose(forward, aside, turn)
         left = (reading.counts[0] - last.counts[0]) * self._metres_per_count
         right = (reading.counts[1] - last.counts[1]) * self._metres_per_count

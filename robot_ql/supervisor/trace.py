@@ -1,6 +1,7 @@
-"""Trace files: JSON Lines, with a line for each control tick."""
+"""Trace files: JSON Lines, with a line for each control tick, or for each scan of a log."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,12 @@ def trace_line(tick: Tick, plan: Plan, true: Pose | None = None) -> bytes:
     }
     if true:
         line["true"] = [round(part, 4) for part in true]
+    return json.dumps(line).encode() + b"\n"
+
+
+def scan_line(time: float, estimate: Sequence[float], spread: float, lost: bool) -> bytes:
+    """The time keeps all of its digits, since published references name a scan by it."""
+    line = {"t": time, "estimate": [round(part, 4) for part in estimate], "spread": round(spread, 4), "lost": lost}
     return json.dumps(line).encode() + b"\n"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
 from robot_ql.geometry import Pose
-from robot_ql.robot.interface import Reading
+from robot_ql.robot.interface import TICK_SECONDS, Reading
 from robot_ql.robot.sensors import Lidar
 from robot_ql.robot.spec import RobotSpec
 
@@ -43,6 +43,11 @@ class LoggedLidar(Lidar):
     @property
     def min_range(self) -> float:
         return 0.0
+
+    @property
+    def turns_per_second(self) -> float:
+        """Each reading holds a whole scan."""
+        return 1 / TICK_SECONDS
 
 
 def logged_robot(path: Path, mount: Pose, max_range: float) -> RobotSpec:

@@ -11,6 +11,7 @@ from robot_ql.localization.beam_model import Blur, beam_model
 from robot_ql.localization.global_localization import Fits, find_poses, standing_room
 from robot_ql.localization.hint import Hint, same_pose
 from robot_ql.localization.hypotheses import Hypotheses
+from robot_ql.localization.relocalization import TOLD, TRACKED, Look, judge, search
 from robot_ql.localization.symmetry import symmetries
 from robot_ql.motion.planner import Destination, Surroundings
 from robot_ql.motion.pure_pursuit_controller import PurePursuit
@@ -19,9 +20,6 @@ from robot_ql.navigation.actions import ActionStatus
 from robot_ql.navigation.behaviors.follow_path import PathEvent, back_off, follow_path
 from robot_ql.navigation.control_loop import ControlLoop, CutShortError
 
-# Log-odds in favour of a pose that the robot was told, and of one that it has been tracking.
-_TOLD, _TRACKED = 1.0, 5.0
-_AS_GOOD_WITHIN, _VERY_NEAR = 1.5, 0.2
 _MOST_SEARCHES, _MOST_PATHS, _LOOKS_IN_THE_ROOM, _MOST_FRUITLESS_LOOKS = 8, 120, 3, 12
 _LOOKS_FOR_A_LEADER, _OUTDONE_BY = 4, 4.0
 _SEARCH_REACHES = (6.0, 20.0, MAX_SIDE)
@@ -49,7 +47,7 @@ def find_itself(loop: ControlLoop, hint: Hint, leave_dock: bool = True) -> None:
         loop.visited, loop.placed = [], False
         beams = loop.look_around(trusting=False)
         # The estimate began at the hint's pose, and has turned with the robot.
-        _search(loop, hint._replace(pose=hint.pose and loop.pose), beams, _TOLD, in_spite_of_hint=False)
+        _search(loop, hint._replace(pose=hint.pose and loop.pose), beams, TOLD, in_spite_of_hint=False)
     loop.misled = False
 
 
@@ -90,13 +88,10 @@ def undock(loop: ControlLoop) -> None:
 
 def _check(loop: ControlLoop, beams: Floats) -> None:
     """Keep the pose if a look bears it out, and otherwise search with it as the hint."""
-    localizer, agreement = loop.localizer, loop.localizer.agreement
-    blur = Blur(min(localizer.spread, 0.1), 0.04)
-    verdicts = beam_model(loop.plan).verdicts(np.array(loop.pose), beams, loop.pose[:], blur)
-    if localizer.vague or not agreement.plainly_right(verdicts):
-        cluttered = agreement.merely_cluttered(verdicts) and not localizer.vague
-        _search(loop, Hint(loop.room, loop.pose), beams, _TRACKED, cluttered=cluttered)
-    agreement.clear()
+    look = judge(loop.plan, loop.localizer, beams)
+    if look is not Look.RIGHT:
+        _search(loop, Hint(loop.room, loop.pose), beams, TRACKED, cluttered=look is Look.CLUTTERED)
+    loop.localizer.agreement.clear()
 
 
 def _search(
@@ -106,11 +101,9 @@ def _search(
     plan = loop.plan
     for _ in range(_MOST_SEARCHES):
         loop.hypotheses = None
-        fits = find_poses(plan, beams, loop.pose[:], np.array([hint.pose]) if hint.pose else None)
+        fits = search(plan, beams, loop.pose, hint, trust)
         if not len(fits.poses) and cluttered:
             return
-        if trust == _TRACKED and hint.pose:
-            fits = _unless_borne_out(fits, hint.pose)
         loop.placed = False
         if not len(fits.poses) or (hint.room == NO_ROOM and symmetries(plan)):
             break
@@ -125,16 +118,6 @@ def _search(
         # It has driven since it was told, so of the hint only the room is left.
         hint, cluttered, beams = Hint(hint.room), False, loop.look_around(trusting=False)
     raise CutShortError(ActionStatus.LOST)
-
-
-def _unless_borne_out(fits: Fits, tracked: Pose) -> Fits:
-    """A tracked pose that fits as well as any stays alone: a robot is hardly ever carried to the very same view."""
-    for number in np.flatnonzero(fits.log_weights > -_AS_GOOD_WITHIN).tolist() if fits.complete else ():
-        pose = Pose(*fits.poses[number].tolist())
-        near = max(math.dist(pose.point, tracked.point), abs(wrap(pose.heading - tracked.heading))) < _VERY_NEAR
-        if near and np.trace(fits.covariances[number]) < _VERY_NEAR**2 / 2:
-            return Fits(fits.poses[[number]], fits.covariances[[number]], fits.log_weights[[number]])
-    return fits
 
 
 def _shut_in(loop: ControlLoop, hint: Hint) -> bool:
