@@ -8,8 +8,10 @@ import numpy as np
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.compiled import kernel
 from robot_ql.floorplan.plan import NO_ROOM, Plan
+from robot_ql.geometry import Pose
 from robot_ql.localization.beam_model import AGREES, LONG, BeamModel, Blur, SensorFrame, beam_model
 from robot_ql.localization.belief import EVIDENCE_SHARE, RULED_OUT
+from robot_ql.localization.correlative_search import matching_poses
 
 _CELL_STRIDE, _HEADING_STEPS = 4, 32
 _COARSE = Blur(0.12, 0.1)
@@ -23,7 +25,7 @@ _CLEAN_FIT, _MOST_MISSED_METRES = 0.88, 0.6
 _COARSE_MARGIN, _CLIMBED_MARGIN = 14.0, 30.0
 _APART_METRES, _APART_RADIANS = 0.29, 0.3
 MOST_HYPOTHESES = 1200
-_LEAST_AGREEING, _MOST_LONG = 0.45, 0.16
+_LEAST_AGREEING, _MOST_LONG, _LEAST_RETURNS = 0.45, 0.16, 0.5
 # What a pose of the lattice stands for, before the look narrows it.
 _CELL_SIGMAS = np.array([0.17, 0.17, 0.12])
 _LEAST_SIGMAS = np.array([0.025, 0.025, 0.03])
@@ -47,14 +49,18 @@ def find_poses(plan: Plan, beams: Floats, seen_from: SensorFrame, also: Floats |
     The poses in `also` are tried whatever the coarse search makes of them.
     """
     ranges = beam_model(plan)
-    poses = _coarse(plan, ranges, beams, seen_from)
-    complete = len(poses) <= 3 * MOST_HYPOTHESES
-    poses = poses[: 3 * MOST_HYPOTHESES] if also is None else np.concatenate([also, poses[: 3 * MOST_HYPOTHESES]])
-    few, many = _thin(beams, _CLIMBING_BEAMS), _thin(beams, _MOST_BEAMS)
-    poses, scores = _climb(ranges, poses, few, seen_from, _CLIMB[:3])
-    poses, scores = _climb(
-        ranges, poses[scores > scores.max(initial=-1e9) - _CLIMBED_MARGIN], many, seen_from, _CLIMB[2:]
-    )
+    many, poses, complete = _thin(beams, _MOST_BEAMS), np.empty((0, 3)), True
+    matchable = plan.robot.lidar is not None and np.isfinite(beams[:, 3]).sum() > _LEAST_RETURNS * len(beams)
+    # The lattice of the beam model is too coarse for a map's clutter. On a drawn plan, it also uses what was not seen.
+    if not matchable or plan.map_walls is None:
+        poses, complete = _climbed(plan, ranges, beams, seen_from, also)
+    if matchable:
+        matched, all_matched = matching_poses(
+            plan, beams, Pose(*seen_from), standing_room(plan, beams, seen_from), also
+        )
+        complete &= all_matched or plan.map_walls is None
+        poses = np.concatenate([poses, matched[_distinct(matched, 0.1, 0.05)]])
+    scores = ranges.log_likelihoods(poses, many, seen_from, _FINE)
     weights = EVIDENCE_SHARE * (scores - scores.max(initial=-1e9))
     on_floor = plan.room_grid[plan.grid.indices(poses[:, :2])] != NO_ROOM
     order = np.array(
@@ -69,6 +75,18 @@ def find_poses(plan: Plan, beams: Floats, seen_from: SensorFrame, also: Floats |
     order = order[:MOST_HYPOTHESES]
     covariances = np.array([covariance(ranges, pose, many, seen_from) for pose in poses[order]]).reshape(-1, 3, 3)
     return Fits(poses[order], covariances, weights[order], complete)
+
+
+def _climbed(
+    plan: Plan, ranges: BeamModel, beams: Floats, seen_from: SensorFrame, also: Floats | None
+) -> tuple[Floats, bool]:
+    """The peaks of the beam model's likelihood, and whether they are all there."""
+    poses = _coarse(plan, ranges, beams, seen_from)
+    complete = len(poses) <= 3 * MOST_HYPOTHESES
+    poses = poses[: 3 * MOST_HYPOTHESES] if also is None else np.concatenate([also, poses[: 3 * MOST_HYPOTHESES]])
+    poses, scores = _climb(ranges, poses, _thin(beams, _CLIMBING_BEAMS), seen_from, _CLIMB[:3])
+    promising = poses[scores > scores.max(initial=-1e9) - _CLIMBED_MARGIN]
+    return _climb(ranges, promising, _thin(beams, _MOST_BEAMS), seen_from, _CLIMB[2:])[0], complete
 
 
 def covariance(ranges: BeamModel, pose: Floats, beams: Floats, seen_from: SensorFrame) -> Floats:

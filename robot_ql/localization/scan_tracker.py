@@ -124,7 +124,9 @@ def _step(
         predict(means, covariances, left, right, track, skid)
         _distrust(means, covariances, sideways, memory[_SHIFT_NOISE], memory[_TURN_NOISE])
     most = min(max(_POINTS_FOR_ALL // len(means), _FEWEST_POINTS), _MOST_POINTS)
-    points = _end_points(place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True))
+    points = _end_points(
+        place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
+    )
     if len(points) < _FIRM_POINTS:
         return 0.0, 0.0, False
 

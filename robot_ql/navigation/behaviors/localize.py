@@ -7,8 +7,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import MAX_SIDE, NO_ROOM
 from robot_ql.geometry import Point, Pose, wrap
-from robot_ql.localization.beam_model import Blur, beam_model
-from robot_ql.localization.global_localization import Fits, find_poses, standing_room
+from robot_ql.localization.global_localization import find_poses, standing_room
 from robot_ql.localization.hint import Hint, same_pose
 from robot_ql.localization.hypotheses import Hypotheses
 from robot_ql.localization.relocalization import TOLD, TRACKED, Look, judge, search
