@@ -90,8 +90,8 @@ def revisits(truth):
     return pairs[pairs[:, 1] - pairs[:, 0] > 100]
 
 
-def tour(world, start, goals, seed=0):
-    """The readings and true poses of a simulated robot that is steered from point to point."""
+def tour(world, start, goals, seed=0, pause=3):
+    """The readings and true poses of a simulated robot that is steered from point to point, after a `pause`."""
     simulator = Simulator(world, start, np.random.default_rng(seed))
     robot, spec, readings, poses = SimulatedRobot(simulator), world.robot, [], []
     speed = turn_rate = 0.0
@@ -101,6 +101,8 @@ def tour(world, start, goals, seed=0):
             rims = speed - turn_rate * spec.track / 2, speed + turn_rate * spec.track / 2
             readings.append(robot.step(*(rim / spec.wheel_radius for rim in rims)))
             poses.append(simulator.pose)
+            if len(readings) < pause:
+                continue
             off = wrap(bearing(simulator.pose.point, goal) - simulator.pose.heading)
             speed += np.clip(spec.top_speed * (abs(off) < 0.3) - speed, -0.06, 0.06)
             turn_rate += np.clip(np.clip(3 * off, -2, 2) - turn_rate, -0.6, 0.6)

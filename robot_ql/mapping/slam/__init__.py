@@ -2,6 +2,7 @@
 
 from robot_ql.mapping.slam.map_file import save_ros_map
 from robot_ql.mapping.slam.occupancy import Occupancy
+from robot_ql.mapping.slam.offline import MappedLog, map_log
 from robot_ql.mapping.slam.slam import Slam
 
-__all__ = ["Occupancy", "Slam", "save_ros_map"]
+__all__ = ["MappedLog", "Occupancy", "Slam", "map_log", "save_ros_map"]

@@ -173,7 +173,7 @@ class BackEnd:
                 seed = int(far[0])
                 window, separation = float(windows[seed]), float(separations[seed])
                 self._next_search = visit.travelled + _SEARCH_EVERY_METRES + _SEARCH_EVERY_SHARE * window
-                together = self._index.separations_once(seed)[:earlier] < min(
+                together = self._index.separations_once(seed)[:earlier] <= min(
                     _DISTRICT_SEPARATION + window, separation / 2
                 )
                 district = np.flatnonzero(together & (distances < window + _DISTRICT_METRES))

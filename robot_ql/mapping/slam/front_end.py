@@ -9,13 +9,13 @@ from robot_ql.arrays import Floats
 from robot_ql.geometry import Pose
 from robot_ql.localization.odometry import Odometer
 from robot_ql.localization.scan_matcher import Match, align
-from robot_ql.mapping.slam.constraints import along, grip
+from robot_ql.mapping.slam.constraints import along
 from robot_ql.mapping.slam.correlative import search
 from robot_ql.mapping.slam.frames import ORIGIN, between, differ, placed
 from robot_ql.mapping.slam.scans import ScanAssembler, surfels_of
 from robot_ql.mapping.slam.slicing import complete
 from robot_ql.mapping.slam.submap import Submap
-from robot_ql.mapping.slam.wheel_scale import WheelScale
+from robot_ql.mapping.slam.wheel_calibration import WheelCalibration
 from robot_ql.robot.interface import Reading
 from robot_ql.robot.sensors import Lidar
 from robot_ql.robot.spec import RobotSpec
@@ -23,9 +23,10 @@ from robot_ql.robot.spec import RobotSpec
 SIGMA = 0.03
 """Metres by which a point may miss its surface."""
 
-_LEAST_POINTS, _FIRM_POINTS = 15, 3
+_LEAST_POINTS = 15
 _KEYFRAME_METRES, _KEYFRAME_RADIANS = 0.35, 0.35
 _FIRST_KEYFRAMES, _RESTING_SCANS, _RESTING_KEYFRAMES = 3, 20, 2
+_SHARP_RADIANS, _WAITING_METRES, _WAITING_INLIERS = 0.03, 0.7, 0.7
 _SUBMAP_KEYFRAMES, _SUBMAP_METRES, _LEAST_SUBMAP_KEYFRAMES = 15, 6.0, 4
 _ODOMETRY_METRES, _ODOMETRY_SHARE, _ODOMETRY_RADIANS, _ODOMETRY_TURN_SHARE = 0.02, 0.2, 0.03, 0.3
 _DOUBTED_SHARE, _POOR_INLIERS, _OVERRULING_COST = 0.8, 0.2, 6.0
@@ -54,7 +55,7 @@ class FrontEnd:
     def __init__(self, robot: RobotSpec, lidar: Lidar, start: Pose) -> None:
         self.pose, self.scans, self._robot = start, ScanAssembler(lidar), robot
         self._odometer: Odometer | None = None
-        self._wheels = WheelScale()
+        self._wheels = WheelCalibration()
         self._active: list[Submap] = []
         self._last_keyframe, self._last_motion, self._surprised = start, ORIGIN, False
         self._usual_inliers, self._prior = 0.8, np.zeros((3, 3))
@@ -80,12 +81,15 @@ class FrontEnd:
             self._failures += 1
             stale = differ(self.pose, self._last_keyframe, _RESTART_METRES, _RESTART_RADIANS)
             return self._keep(points, None) if stale or self._keyframes < _FIRST_KEYFRAMES else None
+        if self._keyframes < _FIRST_KEYFRAMES and motion == ORIGIN and not reading.odometry:
+            match = match._replace(pose=self.pose)  # still encoders fix the map's frame better than a first scan can
         self._surprised = differ(match.pose, self.pose, _SURPRISE_METRES, _SURPRISE_RADIANS)
         self.pose, self._failures = match.pose, 0
+        self._wheels.compare(match.pose, match.information)
         if self._surprised:
             self._last_motion = between(before, match.pose)
         self._usual_inliers += 0.3 * (match.inliers - self._usual_inliers)
-        return self._keep(points, match.information) if self._wants_keyframe() else None
+        return self._keep(points, match.information) if self._wants_keyframe(match.inliers) else None
 
     def _match(self, points: Floats, before: Pose, motion: Pose) -> Match:
         """From the odometry's guess, and from others if it fits badly or the wheels were wrong a moment ago."""
@@ -118,16 +122,19 @@ class FrontEnd:
             best = better(best, peak, min(doubted, _RESCUE_GAIN * best.inliers))
         return best
 
-    def _wants_keyframe(self) -> bool:
+    def _wants_keyframe(self, inliers: float) -> bool:
         """On moving, and a few times at rest, since a cell of the map needs more than one sighting."""
         self._scans_since += 1
-        if differ(self.pose, self._last_keyframe, _KEYFRAME_METRES, _KEYFRAME_RADIANS):
-            self._rests = 0
-            return True
-        if self._scans_since >= _RESTING_SCANS and self._rests < _RESTING_KEYFRAMES:
-            self._rests += 1
-            return True
-        return self._keyframes < _FIRST_KEYFRAMES
+        moved = differ(self.pose, self._last_keyframe, _KEYFRAME_METRES, _KEYFRAME_RADIANS)
+        resting = self._scans_since >= _RESTING_SCANS and self._rests < _RESTING_KEYFRAMES
+        if not (moved or resting or self._keyframes < _FIRST_KEYFRAMES):
+            return False
+        # A smeared scan would bend the submap, so a sharp one is worth a short wait.
+        can_wait = inliers > _WAITING_INLIERS and not differ(self.pose, self._last_keyframe, _WAITING_METRES, math.pi)
+        if can_wait and self.scans.smear > _SHARP_RADIANS:
+            return False
+        self._rests = 0 if moved else self._rests + resting
+        return True
 
     def _keep(self, points: Floats, information: Floats | None) -> Keyframe:
         active, spare = self._active, None
@@ -146,7 +153,6 @@ class FrontEnd:
         for submap in active:
             submap.insert(in_frame)
             submap.metres += math.dist(self.pose.point, self._last_keyframe.point)
-        self._wheels.compare(self.pose, firm=information is not None and grip(information) > _FIRM_POINTS / SIGMA**2)
         self._last_keyframe, self._scans_since, self._keyframes = self.pose, 0, self._keyframes + 1
         return Keyframe(self.pose, points, surfels, self.scans.openings(), information, tuple(active))
 

@@ -15,7 +15,7 @@ MAX_RANGE = 40.0
 """Metres beyond which a return counts as none."""
 
 _ANGLE, _RANGE, _TIME, _X, _Y = range(5)
-_OLDEST_SECONDS, _WHOLE_TURN = 0.25, math.tau - 0.005
+_OLDEST_SECONDS, _WHOLE_TURN, _WIDEST_GAP = 0.25, math.tau - 0.005, 1.5
 _FASTEST, _FASTEST_TURN = 3.0, 7.0
 _SPACING = 0.05
 _LINE_RADIUS, _LINE_POINTS, _ROUGHNESS, _WIDEST_GAP_SHARE = 0.22, 5, 0.015, 0.35
@@ -29,6 +29,7 @@ class ScanAssembler:
         self._mount, self.origin = lidar_mount(lidar), (float(lidar.x), float(lidar.y))
         self.reach = min(float(lidar.max_range), MAX_RANGE)
         self._turn: Floats = np.empty((0, 5))
+        self._turn_rates = 0.0, 0.0
 
     def add(self, reading: Reading, motion: Pose, seconds: float) -> Floats:
         """Take in a reading, and the motion since the last. Returns the points, thinned to an even spacing."""
@@ -37,7 +38,14 @@ class ScanAssembler:
         scan, now = np.ascontiguousarray(reading.scan, dtype=float), float(reading.time)
         beams = place_beams(scan, self._mount, (0.0, 0.0, 0.0), now, speed, turn_rate, True)
         self._turn, points = _assemble(self._turn, motion[:], scan, beams, now, self.reach)
+        self._turn_rates = turn_rate, self._turn_rates[0]
         return points
+
+    @property
+    def smear(self) -> float:
+        """About how many radians the robot turned while the lidar did. De-skewing leaves a share of that."""
+        seconds = abs(float(self._turn[-1, _TIME] - self._turn[0, _TIME])) if len(self._turn) else 0.0
+        return seconds * max(map(abs, self._turn_rates))
 
     def openings(self) -> Floats:
         """The ends of the beams that had no return, cut short to where the floor can be taken as clear."""
@@ -54,8 +62,9 @@ def _assemble(
         swept += _angle_between(scan[row, _ANGLE], scan[row - 1, _ANGLE])
     angle = scan[0, _ANGLE] if len(scan) else 0.0
     while first and 0 <= now - earlier[first - 1, _TIME] < _OLDEST_SECONDS:
-        swept += _angle_between(angle, earlier[first - 1, _ANGLE])
-        if swept > _WHOLE_TURN:
+        gap = _angle_between(angle, earlier[first - 1, _ANGLE])
+        swept += gap
+        if swept > _WHOLE_TURN or gap > _WIDEST_GAP:
             break
         first -= 1
         angle = earlier[first, _ANGLE]
