@@ -69,13 +69,8 @@ class BeamModel:
     def __init__(self, plan: Plan) -> None:
         sonars, lidar = plan.robot.sonars, plan.robot.lidar
         if lidar:
-            optics = (
-                *plan.grid.origin,
-                0.0,
-                min(float(lidar.max_range), _LONGEST_CAST),
-                0.0,
-                plan.map_walls is not None,
-            )
+            reach = min(float(lidar.max_range), _LONGEST_CAST)
+            optics = (*plan.grid.origin, 0.0, reach, 0.0, plan.map_walls is not None)
         else:
             cone, incidence = math.radians(sonars.cone_deg), math.radians(sonars.max_incidence_deg)
             optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence), False)

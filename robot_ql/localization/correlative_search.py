@@ -41,10 +41,8 @@ def matching_poses(
     guesses = guesses if also is None else np.concatenate([also, guesses])
     field, points = surfaces_of(plan).field, _evenly(points, _FINE_POINTS)
     matches = [align(field, points, Pose(*guess), _PRIOR, capture=0.3, iterations=8) for guess in guesses.tolist()]
-    poses, shares = (
-        np.array([each.pose for each in matches]).reshape(-1, 3),
-        np.array([each.inliers for each in matches]),
-    )
+    poses = np.array([each.pose for each in matches]).reshape(-1, 3)
+    shares = np.array([each.inliers for each in matches])
     order = np.argsort([each.cost for each in matches], kind="stable")
     return poses[order[shares[order] > shares.max(initial=0.0) - _MATCHED_MARGIN]], bool(complete)
 

@@ -55,9 +55,8 @@ def find_poses(plan: Plan, beams: Floats, seen_from: SensorFrame, also: Floats |
     if not matchable or plan.map_walls is None:
         poses, complete = _climbed(plan, ranges, beams, seen_from, also)
     if matchable:
-        matched, all_matched = matching_poses(
-            plan, beams, Pose(*seen_from), standing_room(plan, beams, seen_from), also
-        )
+        places = standing_room(plan, beams, seen_from)
+        matched, all_matched = matching_poses(plan, beams, Pose(*seen_from), places, also)
         complete &= all_matched or plan.map_walls is None
         poses = np.concatenate([poses, matched[_distinct(matched, 0.1, 0.05)]])
     scores = ranges.log_likelihoods(poses, many, seen_from, _FINE)

@@ -9,7 +9,7 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
-from robot_ql.localization.hint import Hint
+from robot_ql.localization.hint import Hint, same_pose
 from robot_ql.localization.hypotheses import Hypotheses
 from robot_ql.localization.localizer import Localizer
 from robot_ql.localization.relocalization import TOLD, TRACKED, Look, judge, search
@@ -71,8 +71,9 @@ class PassiveLocalization:
             fits = search(plan, beams, localizer.pose, hint, trust)
             if len(fits.poses) and fits.complete:
                 seen_from, self._hypotheses = localizer.pose, Hypotheses(plan, localizer, fits, hint, trust)
-                found = judge(plan, localizer, beams, seen_from)
-                self._has_pose, self._on_trial = True, 0 if found is Look.RIGHT else _ON_TRIAL
+                confirmed = self._has_pose and same_pose(seen_from, localizer.pose)
+                proven = confirmed or judge(plan, localizer, beams, seen_from) is Look.RIGHT
+                self._has_pose, self._on_trial = True, 0 if proven else _ON_TRIAL
                 self._look.clear()
             elif look is Look.WRONG:
                 return
@@ -81,7 +82,7 @@ class PassiveLocalization:
 
 
 def prepare(plan: Plan, reading: Reading) -> None:
-    """Build the plan's fields and load the tracker's compiled code, which would otherwise count against a first scan."""
+    """Build the plan's fields and load the tracker's compiled code, so that the first scan need not."""
     passive = PassiveLocalization(plan, reading, Pose(0.0, 0.0, 0.0))
     for _ in range(_FIRST_WAIT):
         passive.localizer.update(reading)

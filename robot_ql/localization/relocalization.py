@@ -8,14 +8,14 @@ import numpy as np
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose, wrap
-from robot_ql.localization.beam_model import Blur, beam_model
+from robot_ql.localization.beam_model import AGREES, FAINT, Blur, beam_model
 from robot_ql.localization.global_localization import Fits, find_poses
 from robot_ql.localization.hint import Hint
 from robot_ql.localization.localizer import Localizer
 
 TOLD, TRACKED = 1.0, 5.0
 """Log-odds in favour of a pose that the robot was told, and of one that it has been tracking."""
-_AS_GOOD_WITHIN, _VERY_NEAR = 1.5, 0.2
+_AS_GOOD_WITHIN, _VERY_NEAR, _MOSTLY_KNOWN = 1.5, 0.2, 0.6
 
 
 class Look(Enum):
@@ -34,7 +34,9 @@ def judge(plan: Plan, localizer: Localizer, beams: Floats, seen_from: Pose | Non
     pose, agreement = localizer.pose, localizer.agreement
     blur = Blur(min(localizer.spread, 0.1), 0.04)
     verdicts = beam_model(plan).verdicts(np.array(pose), beams, (seen_from or pose)[:], blur)
-    if agreement.plainly_right(verdicts):
+    # What ends in a map's unknown space says nothing either way, so long as most of the look is known.
+    partly_known = plan.map_walls is not None and np.mean(verdicts == AGREES) > _MOSTLY_KNOWN
+    if agreement.plainly_right(verdicts[verdicts != FAINT] if partly_known else verdicts):
         return Look.RIGHT
     return Look.CLUTTERED if agreement.merely_cluttered(verdicts) else Look.WRONG
 

@@ -124,9 +124,8 @@ def _step(
         predict(means, covariances, left, right, track, skid)
         _distrust(means, covariances, sideways, memory[_SHIFT_NOISE], memory[_TURN_NOISE])
     most = min(max(_POINTS_FOR_ALL // len(means), _FEWEST_POINTS), _MOST_POINTS)
-    points = _end_points(
-        place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
-    )
+    beams = place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
+    points = _end_points(beams)
     if len(points) < _FIRM_POINTS:
         return 0.0, 0.0, False
 
@@ -233,11 +232,14 @@ def _best_match(
     enough = memory[_USUAL_FIT] - _FIT_DROP
     if not may_retry or share > max(enough, _CONVINCING_FIT):
         return best, share
-    # Each guess is metres forward, metres to the left and a turn, from where the wheels say.
-    guesses = [(0.0, 0.0, 0.0), (memory[_FORWARD] - forward, 0.0, memory[_TURN] - turn), (-forward, 0.0, -turn)]
-    guesses.append((-2 * forward, 0.0, 0.0))
+    # Each guess is metres forward, metres to the left and a turn, from where the wheels say. The robot may have
+    # gone on as it did, stayed where it was, reversed, or turned by some other angle.
+    steady = memory[_FORWARD] - forward, 0.0, memory[_TURN] - turn
+    guesses = [(0.0, 0.0, 0.0), steady, (-forward, 0.0, -turn), (-2 * forward, 0.0, 0.0)]
     for each in _TURNS_TRIED:
         guesses.append((0.0, 0.0, each))
+        if abs(steady[0]) > _CAPTURE:
+            guesses.append((steady[0], 0.0, each))
     sigma = math.sqrt(max(covariance[X, X], covariance[Y, Y]))
     if sigma > _WIDE_SIGMA:
         for each in (1.5 * sigma, -1.5 * sigma):
@@ -329,7 +331,7 @@ def _measure(
 
 @_linked
 def _support(field: Field, points: Floats, pose: Triple, along_x: float, along_y: float) -> tuple[float, float]:
-    """How many points' worth lie on surfaces that face along a direction, and the points' mean depth in the surfaces."""
+    """How many points' worth lie on surfaces that face along a direction, and how deep in them points lie."""
     nearest, surfels, origin, resolution = field
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     facing = depth = weights = 0.0

@@ -19,9 +19,7 @@ def localize(
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Save each scan's pose as JSON Lines.")] = None,
     png: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a picture of the path.")] = None,
     scan_topic: Annotated[str | None, typer.Option(metavar="TOPIC", help="A bag's LaserScan topic.")] = None,
-    odom_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="A bag's Odometry topic.")
-    ] = None,
+    odom_topic: Annotated[str | None, typer.Option(metavar="TOPIC", help="A bag's Odometry topic.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
