@@ -83,6 +83,9 @@ class BeamModel:
             fixed = [plan.walls, plan.dock]
             layers.append(sharpened(signed_distance(plan.grid.rasterize(fixed)), plan.grid, fixed))
         surfaces = np.stack(layers)
+        if lidar and plan.map_walls is not None:
+            # Beyond the map's border lies more unknown space, and not floor.
+            surfaces[:, ~plan.grid.rasterize([plan.walls.convex_hull.buffer(_BEHIND_EDGE - RESOLUTION)])] = -1.0
         self._scene = surfaces, np.zeros(_CACHE_SLOTS, dtype=_CAST), optics
 
     def log_likelihoods(

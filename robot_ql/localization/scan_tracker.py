@@ -51,7 +51,7 @@ _NEAR_SURFEL, _FACING, _STRAY_POINTS, _FIRM_POINTS = 0.15, 0.5, 0.5, 4.0
 _LEAST_METRES, _LEAST_RADIANS = 0.01, 0.004
 _GATE, _WILDEST_SHIFT, _WILDEST_TURN, _SIDEWAYS_SHARE = 3.5, 0.2, 0.15, 0.1
 _SLIP_METRES, _SLIP_SHARE = 0.025, 0.5
-_SHORTEST_SECONDS = 0.05
+_SHORTEST_SECONDS, _MOVED_UNREPORTED = 0.05, 0.02
 
 
 class ScanTracker:
@@ -119,7 +119,9 @@ def _step(
     seconds: float,
 ) -> tuple[float, float, bool]:
     left, right, sideways = wheels
-    forward, turn, moving = (left + right) / 2, (right - left) / track, left != 0 or right != 0
+    forward, turn = (left + right) / 2, (right - left) / track
+    # Odometry may stall, or be missing, while the robot moves on.
+    moving = left != 0 or right != 0 or max(abs(memory[_FORWARD]), abs(memory[_TURN])) > _MOVED_UNREPORTED
     if moving:
         predict(means, covariances, left, right, track, skid)
         _distrust(means, covariances, sideways, memory[_SHIFT_NOISE], memory[_TURN_NOISE])
@@ -127,6 +129,7 @@ def _step(
     beams = place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
     points = _end_points(beams)
     if len(points) < _FIRM_POINTS:
+        memory[_FORWARD], memory[_TURN] = forward, turn
         return 0.0, 0.0, False
 
     lead = 0

@@ -44,12 +44,12 @@ def read_carmen(path: Path) -> Log:
     # Newer loggers write each scan both ways, and only ROBOTLASER1 states the angles.
     newer = len(lines[_ROBOTLASER]) >= len(lines[_FLASER]) - 1 and lines[_ROBOTLASER]
     scans: list[_Scan] = []
-    points = 0
+    points = others = 0
     for number, line in newer or lines[_FLASER]:
         fields = line.split()
         try:
             scan = _robotlaser(fields) if newer else _flaser(fields, parameters)
-            if number == last and scans and math.isnan(scan.logged) and not math.isnan(scans[-1].logged):
+            if number == last and len(fields) - len(scan.ranges) < others:
                 raise ValueError("it ends early")
         except (ValueError, IndexError) as error:
             if number != last or not scans:
@@ -58,7 +58,7 @@ def read_carmen(path: Path) -> Log:
             _log.warning("%s: line %d, the last, is cut short and is left out.", path, number)
             break
         scans.append(scan)
-        points += len(scan.ranges)
+        points, others = points + len(scan.ranges), len(fields) - len(scan.ranges)
         check_size(path, len(scans), points)
     mount, reach = _mount(path, scans, parameters), _reach(scans)
     readings = []
@@ -115,7 +115,7 @@ def _robotlaser(fields: list[bytes]) -> _Scan:
     start, _, step, reach = map(float, fields[2:6]) if len(fields) > 8 else (0.0,) * 4
     ranges, rest = _counted(fields, 8)
     # The format's first version has no remissions, and four numbers after the poses where later ones have five.
-    if len(rest) != 13 or rest[0].isdigit():
+    if len(rest) != 13:
         rest = _counted(rest, 0)[1]
     if len(rest) not in (13, 14):
         raise ValueError(f"{len(ranges)} ranges should be followed by remissions, two poses and a timestamp")
