@@ -15,7 +15,8 @@ from robot_ql.textbook.named import load_exercise
 from robot_ql.textbook.solving import solve
 
 OPTIONS = arguments(__doc__, ["textbook", "seconds", "home"])
-ALGORITHMS = ["q-planning", "q-learning", "dyna-q"]
+# The decaying α is the best of five that were tried on houses 4 to 6.
+LEARNERS = [{}, {"algorithm": "q-learning"}, {"algorithm": "q-learning", "alpha": 0.7, "alpha_half_life": 20}]
 CHECKPOINTS = [0, 12, 25, 50, 100, 200, 400, 800]
 ROWS = [Path(__file__).parent / "worlds" / f"{name}.yaml" for name in ("row", "row_slow")]
 
@@ -45,15 +46,15 @@ def trips_to_the_book(algorithm, seed):
 
 def textbook():
     with Workers(OPTIONS.jobs) as workers:
-        for algorithm in [*ALGORITHMS, "prioritized-sweeping"]:
+        for algorithm in ("q-planning", "q-learning", "dyna-q", "prioritized-sweeping"):
             trips = np.array(list(workers.map(partial(trips_to_the_book, algorithm), seeds(10))))
             medians, most = np.median(trips, axis=0), trips.max(axis=0)
             say(f"six_rooms, {algorithm}: best moves and values after a median of {medians} trips, at most {most}")
 
 
-def mean_seconds(world, algorithm):
+def mean_seconds(world, learner):
     """Of the same trips to the last room, at each checkpoint. Those of the baselines come with q-planning's."""
-    recipe = Recipe(goal=world.plan.rooms[-1], algorithm=algorithm)
+    recipe = Recipe(goal=world.plan.rooms[-1], **learner)
     table, means = robot_ql.train(world, recipe, trips=0), {}
     for trips in CHECKPOINTS[:5] if recipe.plans else CHECKPOINTS[1:]:
         table = robot_ql.resume(table, trips=round(trips * min(OPTIONS.scale, 1)) - table.trips, seed=OPTIONS.seed)
@@ -67,9 +68,12 @@ def mean_seconds(world, algorithm):
 def seconds():
     worlds = [robot_ql.load_world(OPTIONS.houses / f"house_{number}.yaml") for number in (1, 2, 3)]
     with Workers(OPTIONS.jobs) as workers:
-        for algorithm in ALGORITHMS:
-            each = list(workers.map(partial(mean_seconds, algorithm=algorithm), worlds))
-            say(algorithm, {key: round(float(np.mean([means[key] for means in each])), 1) for key in each[0]})
+        for learner in LEARNERS:
+            each = list(workers.map(partial(mean_seconds, learner=learner), worlds))
+            say(
+                learner or "q-planning",
+                {key: round(float(np.mean([means[key] for means in each])), 1) for key in each[0]},
+            )
 
 
 def unguarded(path, seed):

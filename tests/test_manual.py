@@ -17,7 +17,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/commands.md", "docs/going.md", "docs/q-learning.md", "docs/collect.md", "docs/gymnasium.md"]
+    "page",
+    ["README.md", "docs/commands.md", "docs/going.md", "docs/q-learning.md", "docs/collect.md", "docs/gymnasium.md"],
 )
 def test_a_pages_examples_run(cli, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
