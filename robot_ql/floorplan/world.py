@@ -1,7 +1,11 @@
 """A world: the plan that the robot knows, and what only the simulator knows."""
 
+import json
+import re
+import tempfile
+import textwrap
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +21,9 @@ from robot_ql.inputs import Source, note_inputs, set_aside
 from robot_ql.robot.spec import Imperfections, RobotFile, RobotSpec, load_robot
 from robot_ql.shipped import locate
 from robot_ql.yaml_files import read_yaml, validate
+
+_UNNAMED = "world"
+_YAML_TEXT = re.compile(r"\n|\brooms\W?:")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +96,12 @@ class World:
         return cls(str(fields["name"]), plan, validate(Simulation, fields["simulation"], source), robot.imperfections)
 
 
+WorldLike = World | str | Path | Mapping[Any, Any]
+"""A world, a file's path, a shipped world's name, or what a file holds, as YAML text or a dict."""
+RobotLike = RobotSpec | str | Path
+"""A robot, a file's path or a shipped robot's name."""
+
+
 @lru_cache(maxsize=4)
 def _rebuild(
     name: str, plan: Plan, simulation: str, imperfections: Imperfections, sources: tuple[Source, ...]
@@ -110,8 +123,12 @@ def _read_world(name: str | Path) -> World:
         raise InputError(
             f"{path}: is a table, not a world. To train it further: `robot-ql train WORLD -o {path} --resume`"
         )
-    file = validate(WorldFile, read_yaml(path), path)
-    check_units(file, str(name))
+    return _build_world(read_yaml(path), path, str(name))
+
+
+def _build_world(fields: dict[str, Any], path: Path, source: str) -> World:
+    file = validate(WorldFile, fields, path)
+    check_units(file, source)
     if isinstance(file.robot, str):
         robot = load_robot(file.robot, path.parent)
     else:
@@ -122,9 +139,42 @@ def _read_world(name: str | Path) -> World:
         from robot_ql.floorplan.ros_map import read_map
 
         map_walls = walls_of(read_map(path.parent / file.map))
-    plan = Plan(file.layout(), robot, map_walls, str(name))
+    plan = Plan(file.layout(), robot, map_walls, source)
     return World(file.name or path.stem, plan, file.simulation, robot.imperfections)
 
 
-def as_world(world: World | str | Path) -> World:
-    return world if isinstance(world, World) else load_world(world)
+def _world_from_text(text: str) -> World:
+    """Any files that it names are looked for in the current folder."""
+    # By way of a file, so that text is held to the same checks and limits.
+    with tempfile.TemporaryDirectory() as folder, set_aside():
+        path = Path(folder, _UNNAMED)
+        path.write_text(textwrap.dedent(text), encoding="utf-8")
+        try:
+            fields = read_yaml(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), _UNNAMED)) from None
+    with set_aside() as sources:
+        world = _build_world(fields, Path(_UNNAMED), _UNNAMED)
+    note_inputs(sources)
+    return world.with_sources(sources)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def as_world(world: WorldLike, robot: RobotLike | None = None) -> World:
+    """A world however it is given, with another `robot` in it if there is one."""
+    if isinstance(world, Mapping):
+        world = _world_from_text(json.dumps(world, ensure_ascii=False, default=_plain))
+    elif isinstance(world, str) and _YAML_TEXT.search(world):
+        world = _world_from_text(world)
+    elif isinstance(world, str | Path):
+        world = load_world(world)
+    elif not isinstance(world, World):
+        raise InputError(f"`world=`: is a {type(world).__name__}. Give a file, a name, YAML text, a dict or a World.")
+    if isinstance(robot, str | Path):
+        return world.with_robot_file(robot)
+    if robot is not None and not isinstance(robot, RobotSpec):
+        raise InputError(f"`robot=`: is a {type(robot).__name__}. Give a file, a name or what `load_robot()` returns.")
+    return world if robot is None else world.with_robot(robot)
