@@ -12,6 +12,7 @@ from robot_ql.arrays import Bools, Floats
 from robot_ql.errors import InputError, suggest
 from robot_ql.experiments.metrics import common_figures, paired_difference
 from robot_ql.experiments.oracle import informed_routes
+from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, with_policy
 from robot_ql.experiments.sim_trial import Trial, simulate
 from robot_ql.experiments.training import MAX_TRIPS, Progress
 from robot_ql.experiments.workers import Workers
@@ -51,9 +52,12 @@ def evaluate(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    policy: PolicyFunction | None = None,
+    observation: ObservationForm | None = None,
 ) -> Evaluation:
     """`world` is the true world, with the robot to drive in it. The robot knows only the table's plan."""
     table, world = table.for_task(task), table.world if world is None else as_world(world)
+    table = with_policy(table, policy, observation, shared=jobs > 1 or bool(scheduler))
     job, plan = table.task, table.world.plan
     plan = world.plan if plan.same_building(world.plan) else plan.with_robot(world.robot)
     baselines, names = job.baselines(partial(informed_routes, world, plan)), dict.fromkeys([LEARNED, *listed(against)])
@@ -81,8 +85,8 @@ def evaluate(
     results, figures = {}, {}
     with Workers(jobs, scheduler) as workers:
         for name in names:
-            policy = job.policy() if name == LEARNED else baselines[name]()
-            results[name], figures[name] = job.drive_trials(policy, trials, drive)
+            driver = job.policy() if name == LEARNED else baselines[name]()
+            results[name], figures[name] = job.drive_trials(driver, trials, drive)
     possible = _possible(table, world, trials)
     samples = job.samples(results, possible)
     for name in names:

@@ -10,7 +10,8 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.errors import InputError
-from robot_ql.experiments.sim_trial import SimulatedRun, Trial, on_plan
+from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, with_policy
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial, check_in_true_world, on_plan
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.plan import CHARGER, Plan
 from robot_ql.floorplan.world import World, as_world
@@ -96,25 +97,26 @@ def run(
     trace: str | Path | None = None,
     record: bool = False,
     on_remark: Callable[[Remark], None] | None = None,
+    policy: PolicyFunction | None = None,
+    observation: ObservationForm | None = None,
 ) -> Rollout:
     """Drive to a goal, or to several in turn. `record` keeps the frames, for pictures.
 
     `world` is the true world, with the robot to drive in it. The robot is set down there at `start`, which to the robot
     itself is only a hint. A start or a goal that is left out is drawn at random, and a lidar then gets no hint.
+    A `policy` chooses in the table's place, from observations of the form `observation`: see docs/gymnasium.md.
     """
     world, rng = table.world if world is None else as_world(world), np.random.default_rng((check_seed(seed), _RUN))
     table = (table if world is table.world else table.with_robot(world.robot)).for_task(task)
-    job, plan, true = table.task, table.world.plan, world.plan
+    job, plan, true = with_policy(table, policy, observation).task, table.world.plan, world.plan
     told = job.start if start is None else start
     start, names = _with_draws(job, true, told, goal_names(goal), rng)
     pose = true.start_pose(start)
-    hint = _hint(plan, true, None if told is None and plan.robot.lidar else start)
-    goals = checked_goals(job, hint if told else _hint(plan, true, start), names, missions)
-    for each in goals:
-        if not (each.dock or each.point or each.name in true.rooms):
-            raise InputError(
-                f"`goal=`: the true world, {true.source}, has no room called '{each.name}'. Rooms are matched by name."
-            )
+    hint = _hint(plan, true, start)
+    goals = checked_goals(job, hint, names, missions)
+    check_in_true_world(goals, true)
+    if told is None and plan.robot.lidar:
+        hint = Hint()
     held_shut = frozenset(true.door_number(name, "`shut=`") for name in listed(shut))
     trial = Trial(pose, goals[0], held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
     rollout = Rollout(plan, goals, world=world)
@@ -138,9 +140,9 @@ def run(
 
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
-        policy, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
+        driver, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
         sim = stack.enter_context(
-            SimulatedRun(world, policy, trial, plan=plan, hint=hint, observers=observers, gui=gui)
+            SimulatedRun(world, driver, trial, plan=plan, hint=hint, observers=observers, gui=gui)
         )
         simulator, rollout.scores = sim.simulator, sim.results
         if trace_file:
@@ -178,10 +180,8 @@ def _with_draws(
     return start, names
 
 
-def _hint(plan: Plan, true: Plan, start: str | Pose | None) -> Hint:
+def _hint(plan: Plan, true: Plan, start: str | Pose) -> Hint:
     """What a start in the true world means on the robot's own plan: the same, or else its room, or else nothing."""
-    if start is None:
-        return Hint()
     pose = true.start_pose(start)
     named = isinstance(start, str) and start in (CHARGER, *true.rooms, *true.layout.spots)
     for told in (start if named else on_plan(pose, plan, true), true.rooms[true.room_at(*pose.point)]):

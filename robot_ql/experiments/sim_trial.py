@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from robot_ql.errors import InputError
 from robot_ql.experiments.metrics import error_histogram
 from robot_ql.experiments.oracle import true_matching
 from robot_ql.floorplan.plan import NO_ROOM, Plan
@@ -110,6 +111,14 @@ class SimulatedRun(Observer):
 def simulate(world: World, policy: Policy, trial: Trial, plan: Plan | None = None) -> TrialResult:
     with SimulatedRun(world, policy, trial, plan=plan) as run:
         return run.go()
+
+
+def check_in_true_world(goals: Sequence[Goal], true: Plan) -> None:
+    for goal in goals:
+        if not (goal.dock or goal.point or goal.name in true.rooms):
+            raise InputError(
+                f"`goal=`: the true world, {true.source}, has no room called '{goal.name}'. Rooms are matched by name."
+            )
 
 
 def on_plan(pose: Pose, plan: Plan, true: Plan) -> Pose:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,9 @@ from firmware_bridge.errors import BadInputError, BridgeError, WheelFaultError
 from robot_ql.backends.connection import Connection
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.errors import InputError
+from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, check_learns_from_policy, with_policy
 from robot_ql.files import check_writable, live_write
+from robot_ql.floorplan.plan import NO_ROOM
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.hardware.online_learning import OnlineLearner
@@ -32,6 +34,7 @@ from robot_ql.supervisor.warmup import warm_up
 from robot_ql.tables.file import check_replaceable, load_table
 from robot_ql.tables.table import Table
 from robot_ql.tasks.results import EpisodeReport
+from robot_ql.tasks.task import Task
 
 INTERRUPTED = "interrupted"
 
@@ -65,11 +68,14 @@ def deploy(
     seed: int = 0,
     trace: str | Path | None = None,
     observer: Observer | None = None,
+    policy: PolicyFunction | None = None,
+    observation: ObservationForm | None = None,
 ) -> Deployment:
     """Drive to a goal, or to several in turn. A fault or an interrupt stops the wheels, and is the outcome.
 
     `start` is a hint, which a robot with a lidar can do without. The robot finds itself first, or is `lost`.
-    `learn` adds each finished trip to the table, which must then be given as a file. Only bad input raises.
+    `learn` adds each finished trip to the table, which must then be given as a file. A `policy` chooses in the
+    table's place, with the wheels stopped: see docs/gymnasium.md. Only bad input raises, or the `policy` itself.
     """
     observer, path = observer or Observer(), None
     if not isinstance(table, Table):
@@ -82,10 +88,18 @@ def deploy(
         check_replaceable(Path(trace), by_table=False)
     connection = Connection(connection) if isinstance(connection, str) else connection
     table, robot = table.for_task(task), robot or table.world.plan.robot
-    plan, start = table.world.plan.with_robot(connection.fitted(robot)), table.task.start if start is None else start
+    plan = table.world.plan.with_robot(connection.fitted(robot))
+
+    def task_of(table: Table) -> Task:
+        return with_policy(table.with_robot(plan.robot), policy, observation, stops_first=True).task
+
+    job = task_of(table)
+    if learn and policy is not None:
+        check_learns_from_policy(table.recipe)
+    start = job.start if start is None else start
     hint = Hint.of(plan, start)
-    goals = checked_goals(table.with_robot(plan.robot).task, hint, goal_names(goal), missions)
-    check_sensors(connection, plan.robot, table.task, docks=any(each.dock for each in goals), placed=start is not None)
+    goals = checked_goals(job, hint, goal_names(goal), missions)
+    check_sensors(connection, plan.robot, job, docks=any(each.dock for each in goals), placed=start is not None)
     if robot.lidar and not connection.lidar:
         observer.warn("The robot file has a lidar, but no `lidar=` gives its port. Driving by the sonars.")
     if plan.robot.top_speed < robot.top_speed:
@@ -95,7 +109,7 @@ def deploy(
         )
     learner = OnlineLearner(path, table, observer.warn) if learn and path else None
     with bridge_errors():
-        return _SerialRun(table, Deployment(plan, goals), observer, learner).run(connection, hint, seed, trace)
+        return _SerialRun(job, task_of, Deployment(plan, goals), observer, learner).run(connection, hint, seed, trace)
 
 
 class _SerialRun(Observer):
@@ -104,8 +118,17 @@ class _SerialRun(Observer):
     _robot: SerialRobot
     _supervisor: Supervisor
 
-    def __init__(self, table: Table, result: Deployment, observer: Observer, learner: OnlineLearner | None) -> None:
-        self._table, self._result, self._observer, self._learner = table, result, observer, learner
+    def __init__(
+        self,
+        task: Task,
+        task_of: Callable[[Table], Task],
+        result: Deployment,
+        observer: Observer,
+        learner: OnlineLearner | None,
+    ) -> None:
+        """`task_of` gives the task to go on by, once a trip has been added to the table."""
+        self._task, self._task_of = task, task_of
+        self._result, self._observer, self._learner = result, observer, learner
         self._placed, self._began, self._paused_before = True, 0.0, 0.0
         self._set_off_at: float | None = None
 
@@ -114,11 +137,10 @@ class _SerialRun(Observer):
         try:
             with interruptible(), ExitStack() as stack:
                 observer.stage("compiling, which is slow only the first time")
-                task = self._table.with_robot(plan.robot).task
-                warm_up(task, result.goals[0], plan)
+                warm_up(self._task, result.goals[0], plan)
                 observer.stage(f"connecting to {connection.port}")
                 self._robot = stack.enter_context(closing(SerialRobot(connection, plan.robot, observer.warn)))
-                policy, rng = task.policy(explain=True), np.random.default_rng(seed)
+                policy, rng = self._task.policy(explain=True), np.random.default_rng(seed)
                 self._supervisor = supervisor = Supervisor(
                     self._robot, plan, policy, hint, [result, self, observer], rng=rng
                 )
@@ -140,7 +162,7 @@ class _SerialRun(Observer):
         if supervisor and self._set_off_at is not None:
             loop, paused = supervisor.loop, self._robot.paused_seconds - self._paused_before
             result.add(loop.rooms_so_far(), loop.time - self._set_off_at + paused, loop.pose if loop.placed else None)
-        if not result.rooms and hint.room >= 0:
+        if not result.rooms and hint.room != NO_ROOM:
             result.rooms = [plan.rooms[hint.room]]
         return result
 
@@ -161,8 +183,8 @@ class _SerialRun(Observer):
         if not self._learner:
             return
         self._observer.stage("learning")
-        record = report.record._replace(real=True, task=self._table.recipe.task, began=self._began)
+        record = report.record._replace(real=True, task=self._task.recipe.task, began=self._began)
         with uninterrupted():
             table = self._learner.add(record)
             result.learned, result.saved_to = result.learned + 1, self._learner.path
-        self._supervisor.policy = table.with_robot(result.plan.robot).policy(explain=True)
+        self._supervisor.policy = self._task_of(table).policy(explain=True)

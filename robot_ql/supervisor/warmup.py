@@ -65,6 +65,7 @@ def warm_up(task: Task, goal: Goal, plan: Plan) -> None:
 
     policy = task.policy(explain=True)
     task.routes.values(goal.room)
+    # One decision only: with a user's `policy=` the first is to stand still, so the function is not called.
     decision = policy.agent(goal, spot.point, 1.0, np.random.default_rng(0)).decide()
     if isinstance(decision, Decision) and decision.interrupt:
         decision.interrupt(ActionFeedback(spot.point, 1.0, 1.0))
