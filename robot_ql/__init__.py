@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from robot_ql.errors import RobotQLError as RobotQLError
     from robot_ql.experiments.evaluation import evaluate as evaluate
     from robot_ql.experiments.rollout import run as run
+    from robot_ql.experiments.simulation import Simulation as Simulation
     from robot_ql.experiments.training import TrainingInterrupted as TrainingInterrupted
     from robot_ql.experiments.training import resume as resume
     from robot_ql.experiments.training import train as train
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from robot_ql.hardware.deployment import deploy as deploy
     from robot_ql.hardware.emulation import Emulation as Emulation
     from robot_ql.robot.spec import load_robot as load_robot
+    from robot_ql.simulation.sensed_robot import Senses as Senses
     from robot_ql.tables.file import load_table as load_table
     from robot_ql.tables.store import save_table as save_table
     from robot_ql.tables.summary import findings as findings
@@ -48,6 +50,8 @@ _NAMES_BY_MODULE = {
     "experiments.evaluation": ("evaluate",),
     "tables.summary": ("findings",),
     "experiments.rollout": ("run",),
+    "experiments.simulation": ("Simulation",),
+    "simulation.sensed_robot": ("Senses",),
     "tables.table": ("Table",),
     "tasks.recipe": ("Recipe",),
     "tables.file": ("load_table",),
