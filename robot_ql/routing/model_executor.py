@@ -4,20 +4,29 @@ from robot_ql.navigation.actions import NO_DOOR, Action, ActionResult, ActionSta
 from robot_ql.routing.route_mdp import RouteMDP
 
 
+def outcome(routes: RouteMDP, move: int, door: int, shut: bool) -> tuple[int, ActionResult]:
+    """The place at which a move ends, and its result."""
+    place = int(routes.graph.moves["shut" if shut else "target"][move])
+    seconds = (routes.estimates.shut_seconds if shut else routes.estimates.seconds)[move]
+    return place, _result(routes, ActionStatus.BLOCKED if shut else ActionStatus.DONE, place, seconds, door)
+
+
 class ModelExecutor:
     """Carries out moves by looking them up."""
 
     def __init__(self, routes: RouteMDP, place: int, shut_doors: frozenset[int]) -> None:
-        self._graph, self._estimates, self._place, self._shut = (routes.graph, routes.estimates, place, shut_doors)
+        self._routes, self._place, self._shut = routes, place, shut_doors
 
     def execute(self, action: Action, interrupt: Interrupt | None = None) -> ActionResult:
-        status, seconds, door = ActionStatus.DONE, action.seconds if isinstance(action, Stay) else 0.0, NO_DOOR
-        if isinstance(action, Cross | Reach):
-            door = action.doors[0] if isinstance(action, Cross) else action.door
-            if door in self._shut:
-                status, seconds = ActionStatus.BLOCKED, self._estimates.shut_seconds[action.move]
-            else:
-                seconds = self._estimates.seconds[action.move]
-            self._place = int(self._graph.moves["target" if status == ActionStatus.DONE else "shut"][action.move])
-        room = int(self._graph.places["room"][self._place])
-        return ActionResult(status, room, self._graph.point(self._place), float(seconds), door)
+        if not isinstance(action, Cross | Reach):
+            seconds = action.seconds if isinstance(action, Stay) else 0.0
+            return _result(self._routes, ActionStatus.DONE, self._place, seconds, NO_DOOR)
+        door = action.doors[0] if isinstance(action, Cross) else action.door
+        self._place, result = outcome(self._routes, action.move, door, door in self._shut)
+        return result
+
+
+def _result(routes: RouteMDP, status: ActionStatus, place: int, seconds: float, door: int) -> ActionResult:
+    return ActionResult(
+        status, int(routes.graph.places["room"][place]), routes.graph.point(place), float(seconds), door
+    )

@@ -5,7 +5,12 @@ from gymnasium.utils.env_checker import check_env
 
 from robot_ql.envs import register_world
 from robot_ql.envs.learners import GymLearner
+from robot_ql.experiments.oracle import informed_routes
+from robot_ql.floorplan.world import load_world
 from robot_ql.learning.settings import Settings
+from robot_ql.routing.model_executor import ModelExecutor
+from robot_ql.routing.model_trip import ModelTrip, MoveTable
+from robot_ql.routing.trip_state import TripState
 from robot_ql.shipped import shipped
 
 
@@ -64,3 +69,40 @@ def test_our_learner_finds_the_way_round_a_shut_door(ring):
     learner.train(300)
     assert learner.act(*env.reset(options={"start": "b"})) == door(env, "a-b")
     assert np.isfinite(list(learner.values(*env.reset(options={"start": "a"})).values())).all()
+
+
+@pytest.mark.parametrize("physics", [False, True])
+def test_it_truncates_once_every_door_of_the_start_room_is_seen_shut(ring, physics):
+    world = ring("simulation: {doors_open: {a-b: 0, a-d: 0}}")
+    with gymnasium.make("robot_ql/Rooms-v0", world=world, physics=physics) as env:
+        env.reset(seed=0, options={"start": "a", "goal": "c"})
+        assert [env.step(door(env, name))[2:4] for name in ("a-b", "a-d")] == [(False, False), (False, True)]
+
+
+def test_it_truncates_once_the_goal_is_seen_to_be_cut_off(ring):
+    env = gymnasium.make("robot_ql/Rooms-v0", world=ring("simulation: {doors_open: {b-c: 0, c-d: 0}}"))
+    env.reset(seed=0, options={"start": "b", "goal": "c"})
+    assert [env.step(door(env, name))[3] for name in ("b-c", "a-b", "a-d", "c-d")] == [False, False, False, True]
+
+
+def test_a_start_alone_never_draws_itself_as_the_goal():
+    env = gymnasium.make("robot_ql/four_rooms-v0")
+    assert {env.reset(seed=seed, options={"start": 2})[1]["goal"] for seed in range(30)} == {"0", "1", "3"}
+
+
+def test_the_look_up_model_keeps_the_same_state_as_a_robot_would():
+    routes, shut, rng = informed_routes(load_world("house")), frozenset({1, 4, 7}), np.random.default_rng(0)
+    quick, executor = ModelTrip(MoveTable(routes), 0, shut), ModelExecutor(routes, 0, shut)
+    full = TripState(routes, quick.position)
+    for _ in range(300):
+        move = int(rng.choice(routes.graph.moves_from(quick.place)))
+        action = routes.graph.action(move, routes.plan, set())
+        full.observe(action, result := executor.execute(action))
+        assert quick.move(move) == result
+        assert (quick.place, quick.room, quick.position, quick.seen) == (
+            full.place,
+            full.room,
+            full.position,
+            full.seen,
+        )
+    assert quick.seen.shut
