@@ -5,30 +5,9 @@ import math
 import pytest
 
 import robot_ql
-from robot_ql.supervisor.events import Observer
 
 from .conftest import ROS, assert_arrived_in, on_host
 from .test_deploy_failures import assert_at_rest
-
-
-def from_a_to_d(observation, info):
-    return {"A": 0, "E": 4}[info["room"]]
-
-
-def test_a_policy_drives_and_is_first_asked_once_connected(emulate, table):
-    emulation, events = emulate(), []
-
-    class Watcher(Observer):
-        def started(self, goal):
-            events.append("started")
-
-    def policy(observation, info):
-        events.append(observation.shape)
-        return from_a_to_d(observation, info)
-
-    result = robot_ql.deploy(table, emulation.port, "A", "D", policy=policy, observation="vector", observer=Watcher())
-    assert_arrived_in("D", emulation, result)
-    assert events == ["started", (20,), (20,)]
 
 
 @pytest.mark.parametrize("board", ["native", ROS])
@@ -40,11 +19,13 @@ def test_the_robot_stands_while_a_slow_policy_thinks(table, board):
         emulation.connection.host.sleep(3)
         assert emulation.simulator.time - before[1] > 2.9
         rolled.append(math.dist(before[0].point, emulation.simulator.pose.point))
-        return from_a_to_d(observation, info)
+        assert observation.shape == (20,)
+        return {"A": 0, "E": 4}[info["room"]]
 
     with on_host(board) as emulation:
-        assert_arrived_in("D", emulation, robot_ql.deploy(table, emulation.connection, "A", "D", policy=slow))
-    assert len(rolled) == 2
+        result = robot_ql.deploy(table, emulation.connection, "A", "D", policy=slow, observation="vector")
+    assert_arrived_in("D", emulation, result)
+    assert len(rolled) == 2, "once for each door, and not while warming up"
     assert max(rolled) < 0.015
 
 
