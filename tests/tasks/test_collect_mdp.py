@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from robot_ql import load_world
 from robot_ql.routing.experience import Experience
 from robot_ql.routing.records import EpisodeRecord
 from robot_ql.routing.route_mdp import DoorObservations, bare_routes
-from robot_ql.tasks.collect.mdp import GO_HOME, MOST_TRACKED_ROOMS, learn_collect_table
+from robot_ql.tasks.collect.mdp import GO_HOME, MOST_TRACKED_ROOMS, SWEEP, learn_collect_table
 from robot_ql.tasks.collect.return_energy import ReturnEnergy
 from robot_ql.tasks.collect.room_model import RoomModel
 
@@ -77,3 +79,17 @@ def test_the_table_stays_bounded_in_a_larger_house():
     table = learn_collect_table(experience.routes, RoomModel(experience).yields())
     assert 4 <= len(table.rooms) <= MOST_TRACKED_ROOMS
     assert table.values.nbytes < 10e6
+
+
+def test_a_doubtful_gauge_leaves_the_chargers_room_for_last(write_world):
+    experience = experience_with(bare_routes(load_world(write_world(WINGS)).plan), None)
+    routes, rooms = experience.routes, experience.plan.rooms
+    pieces = np.array([{"home": 4.0, "east": 4.5}.get(name, 0.0) for name in rooms])
+    yields = replace(RoomModel(experience).yields(), pieces=pieces, sweep_seconds=np.full(len(rooms), 150.0))
+
+    def loss_from_sweeping_home_first(doubt):
+        table = learn_collect_table(routes, yields, charge=0.65, doubt=doubt)
+        choices, values = table.options(routes, rooms.index("home"), 0.65, ())
+        return values.max() - values[choices == SWEEP].item()
+
+    assert loss_from_sweeping_home_first(0.07) > loss_from_sweeping_home_first(0.0) + 0.5

@@ -9,13 +9,16 @@ from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.learning.problem import Problem
 from robot_ql.learning.sweeps import expected_sweeps
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
-from robot_ql.tasks.collect.return_energy import charges_foreseen
+from robot_ql.tasks.collect.return_energy import charges_foreseen, doors_foreseen
 from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
 
 LEVELS = 40
 """The battery is observed in steps of one fortieth."""
 MOST_TRACKED_ROOMS = 6
+USUAL_DOUBT = 0.07
+"""The likely reserve less the sure one, on the flat part of a LiPo's curve."""
+_DOUBT_GROWTH = 2.0
 SWEEP, GO_HOME, PAUSE = -1, -2, -3
 _SMALLEST_SWEEP_ENERGY = 0.01
 _ALWAYS_OPEN = 0.95
@@ -60,11 +63,18 @@ def learn_collect_table(
     charge: float = 1.0,
     place: int | None = None,
     costs: Costs | None = None,
+    doubt: float = USUAL_DOUBT,
 ) -> CollectTable:
-    """The table for a whole mission; or given the state of one, a working copy for the rest of it."""
+    """The table for a whole mission; or given the state of one, a working copy for the rest of it.
+
+    `doubt` is how far the sure reserve, on which the robot turns home, lies below the likely one.
+    """
     graph, seen = routes.graph, seen or DoorObservations()
     place = routes.plan.charger_room if place is None else place
     needed = charges_foreseen(routes, yields.drain, seen, place).clip(max=2)
+    detours = _detour_reserves(routes, yields, needed, set().union(*doors_foreseen(routes, seen, place)))
+    # The gauge grows sure only as the pack nears empty, so a mission that ends near the charger can use more of it.
+    needed += np.minimum(doubt, _DOUBT_GROWTH * (needed - needed[routes.plan.charger_room])).clip(min=0)
     level_count = min(max(round(charge * LEVELS), 0), LEVELS) + 1
     chances = routes.estimates.open_chance.copy()
     chances[list(seen.open)] = 1
@@ -77,7 +87,7 @@ def learn_collect_table(
     rooms = np.array(candidates[:bits], dtype=int)
 
     builder = _OutcomeBuilder(routes, yields, rooms, level_count, needed, costs or Costs())
-    outcomes = builder.outcomes(chances, usable)
+    outcomes = builder.outcomes(chances, usable, detours)
     legal = outcomes["probability"].sum(axis=-1) > 0
     # A problem lists each state's actions together.
     order = np.argsort(builder.choice_places[usable], kind="stable")
@@ -96,6 +106,16 @@ def learn_collect_table(
     values = np.full((*legal.shape[:2], len(usable)), np.nan, dtype=np.float32)
     values[..., np.flatnonzero(usable)[order]] = ordered
     return CollectTable(rooms, values)
+
+
+def _detour_reserves(routes: RouteMDP, yields: Yields, needed: Floats, foreseen: set[int]) -> Floats:
+    """For each move, the charge that it may tie up, which the table counts as spent.
+
+    What is `needed` holds only for the foreseen doors. After any other, the robot may have to go back the way it came.
+    """
+    moves = routes.graph.moves
+    back = needed[moves["source"]] + routes.estimates.seconds * yields.drain[routes.graph.move_rooms]
+    return np.where(np.isin(moves["door"], list(foreseen)), 0.0, back - needed.min())
 
 
 def _usable_choices(routes: RouteMDP, chances: Floats, seen: DoorObservations, needed: Floats) -> Bools:
@@ -127,7 +147,7 @@ class _OutcomeBuilder:
     def states(self, levels: Ints, masks: Ints, places: Ints) -> Ints:
         return np.asarray((levels * self.masks.size + masks) * len(self._graph.places) + places)
 
-    def outcomes(self, chances: Floats, usable: Bools) -> dict[str, np.ndarray]:
+    def outcomes(self, chances: Floats, usable: Bools, detours: Floats) -> dict[str, np.ndarray]:
         graph, estimates, yields = self._graph, self._routes.estimates, self._yields
         shape = (self.levels.size, self.masks.size, int(usable.sum()), 4)
         self._arrays: dict[str, np.ndarray] = {
@@ -144,6 +164,7 @@ class _OutcomeBuilder:
         free = charge > self._needed[moves["source"]]
         chance = chances[moves["door"]] * free
         energy, shut_energy = estimates.seconds[moving] * drain, estimates.shut_seconds[moving] * drain
+        energy += detours[moving]
         self._add(slice(first_sweep), 0, chance, energy, self.masks, moves["target"], 0.0, False)
         self._add(slice(first_sweep), 2, free - chance, shut_energy, self.masks, moves["shut"], 0.0, False)
 

@@ -10,9 +10,9 @@ from robot_ql.navigation.actions import ActionFeedback
 from robot_ql.navigation.goal import Goal
 from robot_ql.routing.route_mdp import RouteMDP
 from robot_ql.tasks.collect.agent import CollectAgent
-from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, CollectTable, learn_collect_table
+from robot_ql.tasks.collect.mdp import GO_HOME, PAUSE, USUAL_DOUBT, CollectTable, learn_collect_table
 from robot_ql.tasks.collect.mission_state import MissionState
-from robot_ql.tasks.collect.return_energy import ReturnEnergy
+from robot_ql.tasks.collect.return_energy import ReturnEnergy, doors_foreseen
 from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import Yields
 
@@ -44,25 +44,32 @@ class TableStrategy:
         self._table, self._costs, self._epsilon, self._rng = table, costs, epsilon, rng
         self._known: tuple[set[int], set[int], set[int]] = (set(), set(), set())
         self._way: ReturnEnergy | None = None
+        self._foreseen: set[int] = set()
+        self._first_charge: float | None = None
         self._paused = False
 
     def choose(self, mission: MissionState) -> int:
-        routes, trip, likely = mission.routes, mission.trip, mission.reserve.likely
+        routes, trip = mission.routes, mission.trip
+        if self._first_charge is None:
+            self._first_charge, self._foreseen = mission.charge, _all_doors_foreseen(mission)
+        budget = _budget(mission, self._first_charge)
         self._way = ReturnEnergy.by_doors_seen_open(routes, mission.yields.drain, trip.seen)
         if self.breaks_off(mission, ActionFeedback(trip.position, mission.charge, 1.0, mission.reserve)):
             return GO_HOME
         gambles = {door for door in trip.seen.open if routes.estimates.open_chance[door] < 0.7}
         # The table follows only the most promising rooms, so after each sweep another takes its place.
-        if self._known != (trip.seen.shut, gambles, mission.swept):
+        if self._known != (trip.seen.shut, gambles, mission.swept) or trip.seen.open - self._foreseen:
             # Solving takes longer than a tick, which is too long to drive blind.
             self._paused = not self._paused
             if self._paused:
                 return PAUSE
             self._known = set(trip.seen.shut), gambles, set(mission.swept)
+            self._foreseen = _all_doors_foreseen(mission)
+            doubt = min(mission.reserve.likely - mission.reserve.sure, USUAL_DOUBT)
             self._table = learn_collect_table(
-                routes, mission.yields, trip.seen, mission.swept, likely, trip.place, self._costs
+                routes, mission.yields, trip.seen, mission.swept, budget, trip.place, self._costs, doubt
             )
-        choices, values = self._table.options(routes, trip.place, likely, mission.swept)
+        choices, values = self._table.options(routes, trip.place, budget, mission.swept)
         if not self._epsilon or choices[values.argmax()] == GO_HOME:
             return int(choices[values.argmax()])
         # Going home at random would only cut a mission's experience short.
@@ -73,3 +80,18 @@ class TableStrategy:
         return (
             feedback.reserve.sure < self._way.charge_needed(mission.trip.room, feedback.position) + _AHEAD_OF_THE_GUARD
         )
+
+
+def _budget(mission: MissionState, first_charge: float) -> float:
+    """The reserve to plan on: what a pack as rated would have left, as far as the gauge allows.
+
+    The likely reserve swings widely early in a mission. The sure one lies two standard deviations below it.
+    """
+    (sure, likely), trip = mission.reserve, mission.trip
+    used = sum(each.energy for each in trip.traversals) + sum(each.energy for each in trip.sweeps)
+    deviation = (likely - sure) / 2
+    return min(max(first_charge - used, likely - deviation), likely + deviation)
+
+
+def _all_doors_foreseen(mission: MissionState) -> set[int]:
+    return set().union(*doors_foreseen(mission.routes, mission.trip.seen, mission.trip.place))

@@ -79,11 +79,8 @@ def only_seen_open(routes: RouteMDP, seen: DoorObservations) -> DoorObservations
     return DoorObservations(set(seen.open), set(range(len(routes.plan.doors))) - seen.open)
 
 
-def charges_foreseen(routes: RouteMDP, drain: Floats, seen: DoorObservations, place: int) -> Floats:
-    """For each place, the charge at which a robot that has come there from `place` will have to set off for home.
-
-    By then it will have seen the doors on its way open, and no others.
-    """
+def doors_foreseen(routes: RouteMDP, seen: DoorObservations, place: int) -> list[set[int]]:
+    """For each room, the doors that a robot will have seen open on coming there from `place` by the usual way."""
     graph, known = routes.graph, routes.estimates
     usable = ~np.isin(graph.moves["door"], list(seen.shut))
     moves = graph.moves[usable]
@@ -92,13 +89,25 @@ def charges_foreseen(routes: RouteMDP, drain: Floats, seen: DoorObservations, pl
     lengths = known.seconds[usable] / chances**2
     links = csr_array((lengths, (moves["source"], moves["target"])), (len(graph.places),) * 2)
     seconds, before = csgraph.dijkstra(links, indices=place, return_predecessors=True)
-    needed = np.full(len(graph.places), np.inf)
+    ways = []
     for room in range(len(routes.plan.rooms)):
         inside, doors = graph.arrivals(room), set(seen.open)
         step = np.flatnonzero(inside)[seconds[inside].argmin()]
         while before[step] >= 0:
             doors.add(int(moves["door"][moves["target"] == step][0]))
             step = before[step]
+        ways.append(doors)
+    return ways
+
+
+def charges_foreseen(routes: RouteMDP, drain: Floats, seen: DoorObservations, place: int) -> Floats:
+    """For each place, the charge at which a robot that has come there from `place` will have to set off for home.
+
+    By then it will have seen the doors on its way open, and no others.
+    """
+    needed = np.full(len(routes.graph.places), np.inf)
+    for room, doors in enumerate(doors_foreseen(routes, seen, place)):
+        inside = routes.graph.arrivals(room)
         charges = ReturnEnergy.by_doors_seen_open(routes, drain, DoorObservations(doors)).charges_needed()
         # The place of finding this room's one known door shut has no way home of its own.
         needed[inside] = np.where(np.isfinite(charges[inside]), charges[inside], charges[room])
