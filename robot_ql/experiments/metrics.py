@@ -19,15 +19,17 @@ def error_histogram(metres: Sequence[float]) -> Ints:
 
 def common_figures(results: Sequence[TrialResult], score: str, samples: Floats) -> dict[str, Any]:
     errors = np.sum([result.position_errors for result in results], axis=0).cumsum()
-    return {
-        f"mean_{score}": _mean(samples),
-        f"mean_{score}_interval": interval(samples),
+    return mean_figures(score, samples) | {
         "collisions": sum(result.collisions for result in results),
         "keep_out_entries": sum(result.keep_out_entries for result in results),
         "false_claims": sum(result.false_claims for result in results),
         "position_error_p95": round(float(_ERROR_BINS[np.searchsorted(errors, 0.95 * errors[-1])]), 3),
         "outcomes": dict(Counter(result.outcome.value for result in results)),
     }
+
+
+def mean_figures(score: str, samples: Floats) -> dict[str, Any]:
+    return {f"mean_{score}": _mean(samples), f"mean_{score}_interval": interval(samples)}
 
 
 def paired_difference(ours: Floats, theirs: Floats) -> dict[str, Any]:

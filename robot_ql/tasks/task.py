@@ -166,8 +166,9 @@ class Task(ABC):
         policy: Policy,
         trials: Sequence[AnyTrial],
         drive: Callable[[Policy, Sequence[AnyTrial]], list[TrialResult]],
+        others: Callable[[int], Sequence[AnyTrial]],
     ) -> tuple[list[TrialResult], dict[str, Any]]:
-        """A policy's results, with any settings that were tuned for it on the way."""
+        """A policy's results, with any settings that were tuned for it. `others` draws so many trials to tune on."""
         return drive(policy, trials), {}
 
     def samples(self, results: Mapping[str, Sequence[TrialResult]], possible: Bools) -> dict[str, Floats]:

@@ -26,7 +26,7 @@ def evaluate(
     table_path: TablePath,
     trips: Annotated[int | None, typer.Option(min=1, help="By default 100 trips, or 20 missions.")] = None,
     against: Annotated[
-        str, typer.Option(metavar="NAME,NAME", help="planner,informed; or for collect, threshold,greedy.")
+        str, typer.Option(metavar="NAME,NAME", help="planner,informed; or for collect, threshold,greedy,bound.")
     ] = "",
     task: TaskName = None,
     world: TrueWorld = None,

@@ -1,7 +1,5 @@
 """The two baselines that a collect table is measured against."""
 
-import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,26 +14,27 @@ from robot_ql.tasks.collect.mdp import GO_HOME, SWEEP
 from robot_ql.tasks.collect.mission_state import MissionState
 from robot_ql.tasks.collect.return_energy import charges_foreseen
 from robot_ql.tasks.collect.room_model import Yields
-from robot_ql.tasks.results import TrialResult
-from robot_ql.tasks.task import AnyTrial
-
-_FIRST_LEVEL, _PILOT_MISSIONS = 0.3, 12
 
 
 @dataclass(frozen=True, eq=False)
 class ThresholdPolicy:
-    """The nearest unswept room, until the charge falls below a fixed level. It has no guard."""
+    """The richest unswept room, until the charge falls below a fixed level. It has no guard.
+
+    Richest is by pieces a second of sweeping, which brings home more than going by pieces alone.
+    """
 
     routes: RouteMDP
     yields: Yields
-    level: float = _FIRST_LEVEL
+    level: float = 0.15
 
     def agent(self, goal: Goal, start: Point, charge: float, rng: np.random.Generator) -> CollectAgent:
         return CollectAgent(MissionState(self.routes, self.yields, start, charge), self, guarded=False)
 
     def choose(self, mission: MissionState) -> int:
-        ways = _ways_to_unswept_rooms(mission)
-        return min(ways.values())[1] if ways and mission.charge >= self.level else GO_HOME
+        ways, richness = _ways_to_unswept_rooms(mission), mission.yields.pieces / mission.yields.sweep_seconds
+        if not ways or mission.charge < self.level:
+            return GO_HOME
+        return ways[max(ways, key=lambda room: richness[room])][1]
 
     def breaks_off(self, mission: MissionState, feedback: ActionFeedback) -> bool:
         return feedback.charge < self.level
@@ -76,32 +75,3 @@ def _ways_to_unswept_rooms(mission: MissionState) -> dict[int, tuple[float, int]
             if (move := best_move(routes.graph, values, trip.place)) is not None:
                 ways[room] = -float(values[move]), move
     return ways
-
-
-def tune_threshold(
-    drive: Callable[[float, Sequence[AnyTrial]], list[TrialResult]], trials: Sequence[AnyTrial]
-) -> tuple[float, list[TrialResult]]:
-    """The lowest level, in whole per cent, at which none of these very missions is stranded, and their results.
-
-    The charge that missions come home with says how much lower the level can go, which saves a search.
-    """
-    pilots, percent = trials[:_PILOT_MISSIONS], round(100 * _FIRST_LEVEL)
-    percent = max(percent - math.floor(100 * min(result.charge_left for result in drive(percent / 100, pilots))), 1)
-    results = drive(percent / 100, trials)
-    if not any(result.stranded for result in results):
-        while percent > 1:
-            tightest = sorted(range(len(trials)), key=lambda number: results[number].charge_left)[:3]
-            if any(result.stranded for result in drive((percent - 1) / 100, [trials[number] for number in tightest])):
-                break
-            lower = drive((percent - 1) / 100, trials)
-            if any(result.stranded for result in lower):
-                break
-            percent, results = percent - 1, lower
-    while percent < 100 and (
-        stranded := [trial for trial, result in zip(trials, results, strict=True) if result.stranded]
-    ):
-        percent += 1
-        while percent < 100 and any(result.stranded for result in drive(percent / 100, stranded[:3])):
-            percent += 1
-        results = drive(percent / 100, trials)
-    return percent / 100, results

@@ -18,12 +18,13 @@ from robot_ql.routing.graph import Graph
 from robot_ql.routing.records import EpisodeRecord
 from robot_ql.routing.route_mdp import DoorObservations, RouteMDP
 from robot_ql.tasks.agent import Policy
-from robot_ql.tasks.collect.baselines import GreedyPolicy, ThresholdPolicy, tune_threshold
+from robot_ql.tasks.collect.baselines import GreedyPolicy, ThresholdPolicy
 from robot_ql.tasks.collect.mdp import CollectTable, learn_collect_table
 from robot_ql.tasks.collect.policy import CollectPolicy
 from robot_ql.tasks.collect.return_energy import ReturnEnergy, charges_foreseen
 from robot_ql.tasks.collect.reward import Costs
 from robot_ql.tasks.collect.room_model import RoomModel, Yields
+from robot_ql.tasks.collect.tuning import tune_threshold
 from robot_ql.tasks.description import Description
 from robot_ql.tasks.recipe import Recipe
 from robot_ql.tasks.results import TrialResult
@@ -148,11 +149,12 @@ class CollectTask(Task):
         policy: Policy,
         trials: Sequence[AnyTrial],
         drive: Callable[[Policy, Sequence[AnyTrial]], list[TrialResult]],
+        others: Callable[[int], Sequence[AnyTrial]],
     ) -> tuple[list[TrialResult], dict[str, Any]]:
         if not isinstance(policy, ThresholdPolicy):
-            return super().drive_trials(policy, trials, drive)
-        level, results = tune_threshold(lambda level, these: drive(replace(policy, level=level), these), trials)
-        return results, {"level": level}
+            return super().drive_trials(policy, trials, drive, others)
+        level = tune_threshold(lambda level, count: drive(replace(policy, level=level), others(count)))
+        return drive(replace(policy, level=level), trials), {"level": level}
 
     def samples(self, results: Mapping[str, Sequence[TrialResult]], possible: Bools) -> dict[str, Floats]:
         return {name: np.array([each.pieces_brought_home for each in trips], float) for name, trips in results.items()}
