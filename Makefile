@@ -4,7 +4,7 @@ CORE_TESTS := $(addprefix tests/,test_stored_files.py cli/test_commands.py envs/
 	textbook/test_solve.py tables/test_file.py tables/test_store.py \
 	firmware_bridge/test_driver.py hardware/test_calibrate.py)
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-lowest lint bench figures
 
 demo: .venv/installed
 	$(BIN)/robot-ql demo
@@ -26,10 +26,29 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# HOUSES=folder adds the large building that is in it.
+# SCALE=0.02 makes a quick run of these. HOUSES=folder takes the place of benchmarks/worlds.
+SCALE ?= 1
+BENCHMARK := .venv-peers/bin/python benchmarks
 bench: .venv-peers/installed
-	.venv-peers/bin/python benchmarks/learning.py
-	.venv-peers/bin/python benchmarks/speed.py $(if $(HOUSES),--houses $(HOUSES))
+	$(BENCHMARK)/learning.py --scale $(SCALE)
+	$(BENCHMARK)/speed.py --scale $(SCALE) $(if $(HOUSES),--houses $(HOUSES))
+
+# Every figure in docs/figures.md that needs no outside data, in the page's order. One that fails does not stop the rest.
+FIGURES := arrivals spots stairs houses collect textbook serial_trips firmware other_robots
+figures:
+	$(MAKE) --keep-going --jobs 1 $(addprefix figures-,$(FIGURES)) bench
+
+figures-stairs: .venv-peers/installed
+	$(BENCHMARK)/stairs.py --seed 4 --scale $(SCALE)
+
+figures-textbook: .venv-peers/installed
+	$(BENCHMARK)/textbook.py --scale $(SCALE)
+
+figures-firmware: .venv/installed
+	$(BIN)/python benchmarks/firmware.py --scale $(SCALE)
+
+figures-%: .venv-peers/installed
+	$(BENCHMARK)/$*.py $(HOUSES) --scale $(SCALE)
 
 .venv-peers/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-peers

@@ -1,10 +1,10 @@
-"""Collect missions: getting home, pieces against the baselines and a perfect gauge, sweeping and docking."""
+"""Collect missions: getting home, pieces against the baselines, the bound and a perfect gauge, sweeping and docking."""
 
 from collections import Counter
 from functools import cache, partial
 
 import numpy as np
-from common import arguments, say
+from common import arguments, say, scaled, some, world_path
 from scipy.spatial import KDTree
 
 import robot_ql
@@ -16,19 +16,25 @@ from robot_ql.navigation.goal import Goal
 from robot_ql.robot.battery.estimator import BatteryEstimator, Reserve
 from robot_ql.simulation.rubbish import reachable_floor
 
-OPTIONS = arguments(__doc__, ["pieces", "home", "weak", "packs", "coverage"])
+OPTIONS = arguments(__doc__, ["pieces", "others", "home", "weak", "packs", "coverage"])
 FLATS = ["flat_11", "flat_12", "flat_13"]
+# Furnished flats that had no part in the table's design.
+OTHER_FLATS = ["flat_25", "flat_26"]
 COUNTED = ("docked", "stranded", "collisions", "guard_interventions", "docked_at_first_try")
 
 
 @cache
 def trained(name):
     recipe = robot_ql.Recipe(task="collect")
-    return robot_ql.train(OPTIONS.houses / f"{name}.yaml", recipe, seed=OPTIONS.seed, jobs=OPTIONS.jobs)
+    # Only the quickest of runs trains less.
+    missions = scaled(40, min(10 * OPTIONS.scale, 1))
+    return robot_ql.train(
+        world_path(OPTIONS.houses, name), recipe, trips=missions, seed=OPTIONS.seed, jobs=OPTIONS.jobs
+    )
 
 
 def scored(name, missions, **options):
-    missions = round(missions * OPTIONS.scale)
+    missions = scaled(missions, OPTIONS.scale)
     return robot_ql.evaluate(trained(name), trips=missions, seed=OPTIONS.seed, jobs=OPTIONS.jobs, **options)
 
 
@@ -39,14 +45,31 @@ def secretly(world, **imperfections):
     )
 
 
-def pieces():
+def pieces(flats=FLATS, missions=16):
+    """Expected pieces, by the floor that was covered, with the pieces that were counted in brackets."""
     totals = Counter()
-    for name in FLATS:
-        policies = scored(name, 24, against=["threshold", "greedy"]).policies
-        means = {policy: round(figures["mean_pieces"], 2) for policy, figures in policies.items()}
-        totals.update(means)
-        say(f"{name}, after {trained(name).trips} missions: {means}; threshold at {policies['threshold']['level']:.0%}")
-    say("all:", *(f"{totals['learned'] / totals[name]:.3f} times {name};" for name in ("threshold", "greedy")))
+    for name in flats:
+        policies = scored(name, missions, against=["threshold", "greedy", "bound"]).policies
+        bound = policies["bound"]
+        totals.update({policy: figures["mean_expected_pieces"] for policy, figures in policies.items()})
+        totals["the bound with the table's reserve"] += bound["mean_expected_pieces_with_reserve"]
+        say(f"{name}, after {trained(name).trips} missions:")
+        for policy, figures in policies.items():
+            line = f"  {policy}: {figures['mean_expected_pieces']:.2f} ({figures['mean_pieces']:.1f})"
+            if (lead := figures.get("learned_minus_this_expected")) and lead["interval"]:
+                line += f", the table {lead['mean']:+.2f} ± {lead['interval'][1] - lead['mean']:.2f}"
+            if "docked" in figures:
+                line += f", {figures['docked']} docked, {figures['least_charge_left']:.1%} left at least"
+            say(line + (f", at {figures['level']:.0%}" if "level" in figures else ""))
+        say(
+            f"  {bound['learned_share']:.1%} of the bound, which sweeps {bound['usual_sweeps']}; keeping the table's "
+            f"{bound['learned_reserve']:.1%} it is {bound['mean_expected_pieces_with_reserve']:.2f}"
+        )
+    say("all:", *(f"{totals['learned'] / total:.3f} times {name};" for name, total in list(totals.items())[1:]))
+
+
+def others():
+    pieces(OTHER_FLATS, 8)
 
 
 def home(capacity=1.0, missions=200):
@@ -91,7 +114,7 @@ def packs(missions=200):
 
     A perfect gauge reads no voltage, so its missions are the same on every pack and are driven once.
     """
-    scores, count = {"perfect gauge": [], "lipo": [], "li-ion": []}, round(missions * OPTIONS.scale)
+    scores, count = {"perfect gauge": [], "lipo": [], "li-ion": []}, scaled(missions, OPTIONS.scale)
     with Workers(OPTIONS.jobs) as workers:
         for number, name in enumerate(FLATS):
             table = trained(name)
@@ -116,10 +139,10 @@ def coverage():
     """Rubbish is scattered evenly, so the share of the floor that is covered is the share of pieces picked up."""
     shares = []
     for name in FLATS:
-        table = robot_ql.train(OPTIONS.houses / f"{name}.yaml", trips=0)
+        table = robot_ql.train(world_path(OPTIONS.houses, name), trips=0)
         world = table.world
         for room, doors in enumerate(world.plan.doors_of):
-            for door in doors:
+            for door in some(doors, OPTIONS.scale):
                 start, trail = world.plan.doors[door].facing(room).ahead(0.25), []
                 with SimulatedRun(
                     world, table.policy(), Trial(start, Goal.in_room(world.plan, room), seed=(room, door))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from common import arguments, say
+from common import arguments, say, scaled, some, world_path
 
 import robot_ql
 from robot_ql.experiments.evaluation import draw_trials
@@ -23,16 +23,16 @@ from robot_ql.tasks.go.agent import GoPolicy
 
 OPTIONS = arguments(__doc__, ["saving", "plain", "harsh", "replay", "change", "unreachable", "carried"])
 HOUSES = [f"house_{number}" for number in range(1, 7)]
-TRAINING_TRIPS = 100
+TRAINING_TRIPS = scaled(100, min(OPTIONS.scale, 1))
 
 
 @cache
 def trained(name):
-    return robot_ql.train(OPTIONS.houses / f"{name}.yaml", trips=TRAINING_TRIPS, seed=OPTIONS.seed, jobs=OPTIONS.jobs)
+    return robot_ql.train(world_path(OPTIONS.houses, name), trips=TRAINING_TRIPS, seed=OPTIONS.seed, jobs=OPTIONS.jobs)
 
 
 def scored(table, trips, **options):
-    trips = round(trips * OPTIONS.scale)
+    trips = scaled(trips, OPTIONS.scale)
     return robot_ql.evaluate(table, trips=trips, seed=OPTIONS.seed, jobs=OPTIONS.jobs, **options).policies
 
 
@@ -91,7 +91,7 @@ def unreachable():
     for name in HOUSES:
         table = trained(name)
         plan = table.world.plan
-        for goal, doors in zip(plan.rooms, plan.doors_of, strict=True):
+        for goal, doors in some(zip(plan.rooms, plan.doors_of, strict=True), OPTIONS.scale):
             rollout = robot_ql.run(table, goal=goal, shut=[plan.doors[door].name for door in doors], seed=len(doors))
             outcomes[rollout.outcome] += 1
             longest = max(longest, rollout.seconds)
@@ -103,7 +103,7 @@ def carried():
     for name in HOUSES:
         table = trained(name)
         plan = table.world.plan
-        for trial in draw_trials(table, table.world, round(15 * OPTIONS.scale), OPTIONS.seed):
+        for trial in draw_trials(table, table.world, scaled(15, OPTIONS.scale), OPTIONS.seed):
             with SimulatedRun(table.world, table.policy(), trial) as sim:
                 when = rng.integers(20, 60) / 10
 
@@ -122,7 +122,10 @@ def carried():
 def replay():
     """On the model: the trips after which each learner keeps 80 % of informed's saving, over all the houses."""
     worlds = [trained(name).world for name in HOUSES]
-    trials = [draw_trials(trained(name), world, 400, OPTIONS.seed) for name, world in zip(HOUSES, worlds, strict=True)]
+    trials = [
+        draw_trials(trained(name), world, scaled(400, OPTIONS.scale), OPTIONS.seed)
+        for name, world in zip(HOUSES, worlds, strict=True)
+    ]
 
     def seconds(policies):
         return sum(on_model(*each) for each in zip(worlds, policies, trials, strict=True))
@@ -135,12 +138,12 @@ def replay():
     def share(policies):
         return (planner - seconds(policies)) / (planner - informed)
 
-    for trips in (12, 25, 50):
+    for trips in (scaled(each, min(OPTIONS.scale, 1)) for each in (12, 25, 50)):
         tables = [robot_ql.train(world, trips=trips, seed=OPTIONS.seed, jobs=OPTIONS.jobs) for world in worlds]
         say(f"ours, {trips} trips in PyBullet: {share([table.policy() for table in tables]):.0%} of informed's saving")
     for from_plan in (False, True):
         learners = [OneStep(world, from_plan) for world in worlds]
-        for trips in (500, 1000, 2000, 4000, 8000):
+        for trips in (scaled(each, min(OPTIONS.scale, 1)) for each in (500, 1000, 2000, 4000, 8000)):
             reached = share([learner.after(trips) for learner in learners])
             say(f"one-step from {'the plan' if from_plan else 'zero'}, {trips} trips: {reached:.0%}")
             if reached >= 0.8:

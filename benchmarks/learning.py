@@ -1,7 +1,8 @@
 """Updates per CPU second: every algorithm, beside the NumPy loop that tutorials teach and other libraries.
 
 The work is a square grid with four moves, -1 a step, ε 0.1, α 0.1, γ 0.99 and a random restart at the goal.
-Our figures include setting the trainer up, but not compiling it.
+Our figures are those of the compiled trainer on a known problem, with no robot, as `solve` uses it. They
+include setting the trainer up, but not compiling it.
 
 Run it with `make bench`, which installs the other libraries.
 """
@@ -13,6 +14,7 @@ from functools import partial
 
 import numpy as np
 import peers
+from common import add_scale, scaled
 from peers import ALPHA, EPSILON, GAMMA
 
 from robot_ql.learning.algorithms import ALGORITHMS
@@ -83,9 +85,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--updates", type=int, default=10_000_000, help="Q-learning's updates in each run")
     parser.add_argument("--algorithm", action="append", choices=ALGORITHMS)
+    add_scale(parser)
     options = parser.parse_args()
     problems = [grid(side) for side in SIDES]
-    baselines = [per_second(partial(tutorial_loop, problem, TUTORIAL_UPDATES)) for problem in problems]
+    tutorial_updates = scaled(TUTORIAL_UPDATES, options.scale)
+    baselines = [per_second(partial(tutorial_loop, problem, tutorial_updates)) for problem in problems]
     print("| million updates per CPU second |", *(f"{side * side:,} states |" for side in SIDES))
     print("|---" * (len(SIDES) + 1) + "|")
     print("| NumPy tutorial loop |", *(f"{rate / 1e6:.2f} |" for rate in baselines))
@@ -99,7 +103,7 @@ def main() -> None:
         # These do several times the work for each step.
         slow = algorithm in ("q-lambda", "dyna-q", "dyna-q+", "prioritized-sweeping")
         ours(problems[0], algorithm, 1)
-        updates = options.updates // 10 if slow else options.updates
+        updates = scaled(options.updates // 10 if slow else options.updates, options.scale)
         rates = [per_second(partial(ours, problem, algorithm, updates)) for problem in problems]
         cells = (f"{rate / 1e6:.1f} ({rate / base:.0f}×) |" for rate, base in zip(rates, baselines, strict=True))
         print(f"| {algorithm} |", *cells, flush=True)

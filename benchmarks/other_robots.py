@@ -1,8 +1,8 @@
 """How an emulated ros_arduino_bridge robot does with each lidar.
 
-    python benchmarks/other_robots.py HOUSES MAP.yaml [--only PART ...] [--trips N]
+    python benchmarks/other_robots.py [HOUSES [MAP.yaml]] [--only PART ...] [--trips N] [--scale X]
 
-HOUSES holds house_1.yaml, and MAP.yaml is a ROS map. The tables are trained with the default robot. The drivers
+MAP.yaml is a ROS map, to drive as well as house_1. The tables are trained with the default robot. The drivers
 read the same bytes as from a port, but on the emulator's clock. The exit status is 1 if a target is missed.
 """
 
@@ -16,7 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from common import say
+from common import add_houses, add_scale, say, scaled, some, world_path
 
 import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring
@@ -60,9 +60,10 @@ def trip(table, trial, lidar):
 def trips(options):
     say("| world | lidar | arrived | collisions | mean s |")
     met = True
-    for world in (robot_ql.load_world(options.houses / "house_1.yaml"), imported(options.map)):
+    house = robot_ql.load_world(world_path(options.houses, "house_1"))
+    for world in (house, imported(options.map)) if options.map else (house,):
         table = robot_ql.train(world, trips=60)
-        trials = draw_trials(table, world, options.trips, seed=options.seed)
+        trials = draw_trials(table, world, scaled(options.trips, options.scale), seed=options.seed)
         for lidar in LIDARS:
             arrived, collisions, seconds = np.sum([trip(table, trial, lidar) for trial in trials], axis=0)
             figures = f"{arrived:.0f} of {len(trials)} | {collisions:.0f} | {seconds / len(trials):.0f}"
@@ -71,10 +72,10 @@ def trips(options):
     return met
 
 
-def stopping(_):
+def stopping(options):
     """The host dies after each of its first 25 commands for full speed."""
     rolls = []
-    for counts, ticks in itertools.product((360, 1000, 3436), range(1, 26)):
+    for counts, ticks in some(itertools.product((360, 1000, 3436), range(1, 26)), options.scale):
         robot = RobotSpec(counts_per_turn=counts)
         world = robot_ql.load_world("six_rooms").with_robot(robot)
         with (
@@ -90,10 +91,10 @@ def stopping(_):
     return max(rolls) <= 0.3
 
 
-def check(_):
+def check(options):
     """No fault, and then each fault of the wheels, on each fork."""
     cases = [(), *((fault,) for fault in Miswiring if "motor" in fault or "encoder" in fault)]
-    runs, named = list(itertools.product(zip(STAND_INS, LIDARS, strict=True), cases)), 0
+    runs, named = some(itertools.product(zip(STAND_INS, LIDARS, strict=True), cases), options.scale), 0
     for seed, ((board, lidar), case) in enumerate(runs):
         options = {"board": board, "lidar": lidar, "hardware": Hardware(miswirings=frozenset(case))}
         with Emulation("six_rooms", "ABCDE"[seed % 5], seed=seed, lockstep=True, **options) as emulation:
@@ -105,10 +106,11 @@ def check(_):
     return named == len(runs)
 
 
-def calibration(_):
+def calibration(options):
     """Each wheel and the track 5 % too large or too small, and the lidar off centre and facing any way."""
     stated, errors = RobotSpec(), []
-    for seed, (lidar, shares) in enumerate(itertools.product(LIDARS, itertools.product((0.95, 1.05), repeat=3))):
+    cases = itertools.product(LIDARS, itertools.product((0.95, 1.05), repeat=3))
+    for seed, (lidar, shares) in enumerate(some(cases, options.scale)):
         build = Build(*np.multiply(shares, (stated.wheel_radius, stated.wheel_radius, stated.track)).tolist())
         mount = {"model": lidar, "x": 0.05, "y": -0.02, "heading_deg": 45 * seed % 360}
         world = robot_ql.load_world("six_rooms").with_robot(RobotSpec(lidar=mount))
@@ -134,8 +136,9 @@ PARTS = {"trips": trips, "stopping": stopping, "check": check, "calibrate": cali
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("houses", type=Path)
-    parser.add_argument("map", type=Path)
+    add_houses(parser)
+    parser.add_argument("map", type=Path, nargs="?")
+    add_scale(parser)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--trips", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)

@@ -1,9 +1,9 @@
 """How the robot does over a serial port, on the emulated boards, beside plain simulation.
 
-    python benchmarks/serial_trips.py HOUSES [PART ...]
+    python benchmarks/serial_trips.py [HOUSES [PART ...]] [--only PART ...] [--scale X]
 
-HOUSES holds plain_7.yaml and flat_11.yaml. The parts are trips, collect, stopping, check, calibrate and
-slow-host; all run if none is named. The emulator is in lockstep.
+The parts are trips, collect, stopping, check, calibrate and slow-host;
+all run if none is named. The emulator is in lockstep.
 The exit status is 1 if a target is missed.
 """
 
@@ -13,10 +13,10 @@ import math
 import sys
 from contextlib import closing, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from common import add_houses, add_scale, scaled, some, world_path
 
 import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring, SlowHost
@@ -40,14 +40,14 @@ NEAR_WRAP = Hardware(start_micros=2**32 - 6_000_000, start_counts=2**32 - 2000)
 class Run(NamedTuple):
     name: str
     trips: int
-    least_arrivals: int
+    most_failures: int
     options: dict[str, Any]
 
 
 RUNS = (
-    Run("native", 100, 99, {}),
-    Run("avr", 20, 20, {"board": "avr"}),
-    Run("native, bad line", 20, 20, {"noise": 1 / 20, "hardware": NEAR_WRAP}),
+    Run("native", 100, 1, {}),
+    Run("avr", 20, 0, {"board": "avr"}),
+    Run("native, bad line", 20, 0, {"noise": 1 / 20, "hardware": NEAR_WRAP}),
 )
 
 SLOW_TRIPS = 10
@@ -73,14 +73,14 @@ def plain_seconds(table: Table, trial: Trial) -> float:
         return sim.go().report.record.seconds
 
 
-def trips(houses: Path) -> bool:
+def trips(options: argparse.Namespace) -> bool:
     print("| world | board | arrived | collisions | mean s | plain simulation | difference |")
-    met = True
-    for world in ("six_rooms", houses / "plain_7.yaml"):
+    met, runs = True, [run._replace(trips=scaled(run.trips, options.scale)) for run in RUNS]
+    for world in ("six_rooms", world_path(options.houses, "plain_7")):
         table = robot_ql.train(world)
-        trials = draw_trials(table, table.world, max(run.trips for run in RUNS), seed=0)
+        trials = draw_trials(table, table.world, max(run.trips for run in runs), seed=0)
         plain = [plain_seconds(table, trial) for trial in trials]
-        for run in RUNS:
+        for run in runs:
             ends = [over_the_port(table, trial, **run.options) for trial in trials[: run.trips]]
             results, successes, collisions = zip(*ends, strict=True)
             mean, expected = np.mean([result.seconds for result in results]), np.mean(plain[: run.trips])
@@ -89,13 +89,14 @@ def trips(houses: Path) -> bool:
                 f"{mean:.1f} | {expected:.1f} | {100 * (mean / expected - 1):+.1f} % |",
                 flush=True,
             )
-            met &= sum(successes) >= run.least_arrivals and not any(collisions)
+            met &= len(ends) - sum(successes) <= run.most_failures and not any(collisions)
             met &= bool(abs(mean / expected - 1) <= 0.1)
     return met
 
 
-def collect(houses: Path) -> bool:
-    table, met = robot_ql.train(houses / "flat_11.yaml", Recipe(task="collect"), trips=12), True
+def collect(options: argparse.Namespace) -> bool:
+    flat = world_path(options.houses, "flat_11")
+    table, met = robot_ql.train(flat, Recipe(task="collect"), trips=scaled(12, options.scale)), True
     trial = draw_trials(table, table.world, 1, seed=0)[0]
     for board in ("native", "avr"):
         result, docked, collisions = over_the_port(table, trial, board=board)
@@ -105,7 +106,7 @@ def collect(houses: Path) -> bool:
     return met
 
 
-def stopping(_: Path) -> bool:
+def stopping(_: argparse.Namespace) -> bool:
     """The roll from top speed, from where the robot was as the last command was sent."""
     robot, rolls = RobotSpec(), []
     for board in ("native", "avr"):
@@ -120,12 +121,12 @@ def stopping(_: Path) -> bool:
     return max(rolls) <= 0.15
 
 
-def check(_: Path) -> bool:
+def check(options: argparse.Namespace) -> bool:
     """Each miswiring alone, and then random pairs, in each room in turn."""
     rng, faults = np.random.default_rng(0), list(Miswiring)
     pairs = [each for each in itertools.combinations(faults, 2) if not any("dead" in name for name in each)]
     cases = [(), *((fault,) for fault in faults)] * 3 + [pairs[i] for i in rng.permutation(len(pairs))[:15]]
-    named = 0
+    cases, named = some(cases, options.scale), 0
     for seed, case in enumerate(cases):
         hardware, room = Hardware(miswirings=frozenset(case)), "ABCDEF"[seed % 6]
         with Emulation("six_rooms", room, seed=seed, hardware=hardware, lockstep=True).in_background() as each:
@@ -137,10 +138,11 @@ def check(_: Path) -> bool:
     return named == len(cases)
 
 
-def calibration(_: Path) -> bool:
+def calibration(options: argparse.Namespace) -> bool:
     """Each wheel and the track 5 % too large or too small, in every combination."""
     robot, errors, seconds = RobotSpec(), [], []
-    for seed, (left, right, track) in enumerate(3 * list(itertools.product((0.95, 1.05), repeat=3))):
+    cases = some(3 * list(itertools.product((0.95, 1.05), repeat=3)), options.scale)
+    for seed, (left, right, track) in enumerate(cases):
         build = Build(left * robot.wheel_radius, right * robot.wheel_radius, track * robot.track)
         with Emulation("six_rooms", "A", seed=seed, build=build, lockstep=True).in_background() as emulation:
             found = calibrate(emulation.port, may_move=lambda: True).robot
@@ -155,12 +157,12 @@ def calibration(_: Path) -> bool:
     return bool(worst.max() <= 1)
 
 
-def slow_host(_: Path) -> bool:
+def slow_host(options: argparse.Namespace) -> bool:
     """check, calibrate and deploy, with the host's CPU time charged to the robot's clock."""
     table, robot, met = robot_ql.train("six_rooms"), RobotSpec(), True
-    plan, trials = table.world.plan, draw_trials(table, table.world, SLOW_TRIPS, seed=0)
+    plan, trials = table.world.plan, draw_trials(table, table.world, scaled(SLOW_TRIPS, options.scale), seed=0)
     print("| board | host | check passed | calibrated | worst error | arrived | collisions | mean s |")
-    for (board, lidar), (name, host) in itertools.product(SLOW_BOARDS, SLOW_HOSTS.items()):
+    for (board, lidar), (name, host) in some(itertools.product(SLOW_BOARDS, SLOW_HOSTS.items()), options.scale):
         emulate = partial(Emulation, table.world, board=board, lidar=lidar, host=host)
         passed, errors, arrived, collisions, seconds = 0, [], 0, 0, []
         for seed, room in enumerate(plan.rooms):
@@ -199,10 +201,12 @@ PARTS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("houses", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    add_houses(parser)
+    parser.add_argument("parts", nargs="*", default=[])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=[])
+    add_scale(parser)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
-    verdicts = [PARTS[part](arguments.houses) for part in arguments.parts]
+    verdicts = [PARTS[part](arguments) for part in arguments.parts + arguments.only or PARTS]
     sys.exit(0 if all(verdicts) else 1)

@@ -12,7 +12,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import peers
-from common import say
+from common import WORLDS, add_scale, say, scaled
 
 import robot_ql
 import robot_ql.envs
@@ -46,7 +46,8 @@ def rate(table, trips, seed=0):
 def simulation(options):
     for robot, beams, reach in (("default", 5, 4), ("lidar", 450, 8)):
         table = house(robot)
-        pairs = [(rate(table, 40, seed)[0], peers.ir_sim(table.world, beams, reach, 1500)) for seed in range(5)]
+        trips, steps = scaled(40, options.scale), scaled(1500, options.scale)
+        pairs = [(rate(table, trips, seed)[0], peers.ir_sim(table.world, beams, reach, steps)) for seed in range(5)]
         ours, theirs = np.median(pairs, axis=0)
         say(f"{beams} beams: {ours:.0f} simulated s per CPU s, IR-SIM {theirs:.0f}: {ours / theirs:.1f} times")
 
@@ -62,10 +63,11 @@ def waiting(options):
         ["run", table],
         ["demo", "--folder", options.scratch],
     ):
-        seconds = np.median([command(*arguments)[0] for _ in range(3)])
+        seconds = np.median([command(*arguments)[0] for _ in range(scaled(3, options.scale))])
         say(f"{' '.join(getattr(each, 'name', each) for each in arguments[:2])}: {seconds:.1f} s")
-    seconds, megabytes, _ = command("train", "house", "-o", table, "--task", "collect", "--trips", 8)
-    say(f"collect in 12 rooms: {seconds / 8:.1f} s a mission, {megabytes:.0f} MB")
+    missions = scaled(8, options.scale)
+    seconds, megabytes, _ = command("train", "house", "-o", table, "--task", "collect", "--trips", missions)
+    say(f"collect in 12 rooms: {seconds / missions:.1f} s a mission, {megabytes:.0f} MB")
 
 
 def environments(options):
@@ -82,21 +84,20 @@ def environments(options):
 
 
 def size(options):
-    if not options.houses:
-        return say("size: skipped, since no --houses folder was given")
     table = options.scratch / "building.npz"
-    seconds, megabytes, output = command("train", options.houses / "building_120.yaml", "-o", table, "--json")
+    fewer = ["--trips", scaled(1000, options.scale)] if options.scale < 1 else []
+    seconds, megabytes, output = command("train", options.houses / "building_120.yaml", "-o", table, "--json", *fewer)
     say(f"120 rooms: {json.loads(output)['trips']} training trips in {seconds:.0f} s and {megabytes:.0f} MB")
-    _, megabytes, _ = command("eval", table, "--trips", 10, "--against", "planner,informed")
-    small = house()
+    _, megabytes, _ = command("eval", table, "--trips", scaled(10, options.scale), "--against", "planner,informed")
+    small, trips = house(), scaled(100, options.scale)
     before, (large, result), after = (
-        rate(small, 100)[0],
-        rate(robot_ql.load_table(table), 200),
-        rate(small, 100, 1)[0],
+        rate(small, trips)[0],
+        rate(robot_ql.load_table(table), 2 * trips),
+        rate(small, trips, 1)[0],
     )
-    return say(
-        f"120 rooms: {result.policies['learned']['arrived']} of 200 arrive; eval takes {megabytes:.0f} MB; a "
-        f"simulated second costs {(before + after) / 2 / large:.2f} times what it does in 12 rooms"
+    say(
+        f"120 rooms: {result.policies['learned']['arrived']} of {result.trips} arrive; eval takes {megabytes:.0f} MB; "
+        f"a simulated second costs {(before + after) / 2 / large:.2f} times what it does in 12 rooms"
     )
 
 
@@ -117,7 +118,7 @@ def ticks(options):
             return reading
 
         SimulatedRobot.step = timed
-        for trial in draw_trials(table, table.world, 4 if name == "collect" else 60, 0):
+        for trial in draw_trials(table, table.world, scaled(4 if name == "collect" else 60, options.scale), 0):
             read_at = None
             with SimulatedRun(table.world, table.policy(), trial) as sim:
                 sim.go()
@@ -136,22 +137,24 @@ def memory(options):
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         resident[int(remark.time / 3600)] = pages * os.sysconf("SC_PAGE_SIZE") // 2**20
 
-    rollout = robot_ql.run(table, missions=76, on_remark=note)
+    rollout = robot_ql.run(table, missions=scaled(76, options.scale), on_remark=note)
     docked = sum(score.success for score in rollout.scores)
-    say(f"{docked} of 76 missions in a row docked; MB by the hour: {list(resident.values())}")
+    say(f"{docked} of {len(rollout.scores)} missions in a row docked; MB by the hour: {list(resident.values())}")
 
 
 def jobs(options):
     table = options.scratch / "jobs.npz"
-    for arguments in (["train", "house", "-o", table, "--trips", 1500], ["eval", table, "--trips", 800]):
+    training, scored = scaled(1500, options.scale), scaled(800, options.scale)
+    for arguments in (["train", "house", "-o", table, "--trips", training], ["eval", table, "--trips", scored]):
         one, two = (command(*arguments, "--jobs", count)[0] for count in (1, 2))
         say(f"{arguments[0]}: {one:.0f} s with one job and {two:.0f} s with two: {one / two:.2f} times")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--houses", type=Path, help="a folder with building_120.yaml")
+    parser.add_argument("--houses", type=Path, default=WORLDS, help="a folder with building_120.yaml")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    add_scale(parser)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         given.scratch = Path(folder)

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
-from common import arguments, say
+from common import arguments, say, scaled, world_path
 from stairs import somewhere
 
 import robot_ql
@@ -35,8 +35,8 @@ if __name__ == "__main__":
     rows = []
     with Workers(OPTIONS.jobs) as workers:
         for number, name in enumerate(OPTIONS.only):
-            table = robot_ql.train(OPTIONS.houses / f"{name}.yaml", trips=0)
-            seeds = [(OPTIONS.seed, number, each) for each in range(round(100 * OPTIONS.scale))]
+            table = robot_ql.train(world_path(OPTIONS.houses, name), trips=0)
+            seeds = [(OPTIONS.seed, number, each) for each in range(scaled(60, OPTIONS.scale))]
             rows += workers.map(partial(trip, table), seeds, 8)
     outcomes, collisions, metres, degrees = map(np.array, zip(*rows, strict=True))
     reached = (outcomes == "arrived") & (metres <= 0.1) & (degrees <= 10)

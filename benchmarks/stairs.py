@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from common import say
+from common import add_scale, say, scaled
 from stair_worlds import KINDS, generate
 
 import robot_ql
@@ -92,8 +92,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=SENSORS, default=list(SENSORS))
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
+    add_scale(parser)
     options = parser.parse_args()
-    jobs = [(number, sensor) for number in range(options.worlds) for sensor in options.only]
+    jobs = [(number, sensor) for number in range(scaled(options.worlds, options.scale)) for sensor in options.only]
     totals = defaultdict(Counter)
     with Workers(options.jobs, None) as workers:
         for (number, sensor), rows in zip(jobs, workers.map(partial(run_world, options.seed), jobs, 1), strict=True):
