@@ -1,10 +1,9 @@
 """Trips to converge, with planning and without, all by driving in PyBullet; and learning when to turn home."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from common import arguments, say
+from common import WORLDS, arguments, say, scaled, world_path
 
 import robot_ql
 from robot_ql import Recipe
@@ -18,15 +17,11 @@ OPTIONS = arguments(__doc__, ["textbook", "seconds", "home"])
 # The decaying α is the best of five that were tried on houses 4 to 6.
 LEARNERS = [{}, {"algorithm": "q-learning"}, {"algorithm": "q-learning", "alpha": 0.7, "alpha_half_life": 20}]
 CHECKPOINTS = [0, 12, 25, 50, 100, 200, 400, 800]
-ROWS = [Path(__file__).parent / "worlds" / f"{name}.yaml" for name in ("row", "row_slow")]
-
-
-def scaled(count):
-    return max(1, round(count * OPTIONS.scale))
+ROWS = [WORLDS / f"{name}.yaml" for name in ("row", "row_slow")]
 
 
 def seeds(count):
-    return range(OPTIONS.seed, OPTIONS.seed + scaled(count))
+    return range(OPTIONS.seed, OPTIONS.seed + scaled(count, OPTIONS.scale))
 
 
 def trips_to_the_book(algorithm, seed):
@@ -59,14 +54,14 @@ def mean_seconds(world, learner):
     for trips in CHECKPOINTS[:5] if recipe.plans else CHECKPOINTS[1:]:
         table = robot_ql.resume(table, trips=round(trips * min(OPTIONS.scale, 1)) - table.trips, seed=OPTIONS.seed)
         result = robot_ql.evaluate(
-            table, trips=scaled(80), against=["planner", "informed"] * (not trips), seed=OPTIONS.seed
+            table, trips=scaled(80, OPTIONS.scale), against=["planner", "informed"] * (not trips), seed=OPTIONS.seed
         )
         means |= {trips if name == "learned" else name: each["mean_seconds"] for name, each in result.policies.items()}
     return means
 
 
 def seconds():
-    worlds = [robot_ql.load_world(OPTIONS.houses / f"house_{number}.yaml") for number in (1, 2, 3)]
+    worlds = [robot_ql.load_world(world_path(OPTIONS.houses, f"house_{number}")) for number in (1, 2, 3)]
     with Workers(OPTIONS.jobs) as workers:
         for learner in LEARNERS:
             each = list(workers.map(partial(mean_seconds, learner=learner), worlds))
@@ -79,14 +74,16 @@ def seconds():
 def unguarded(path, seed):
     """For each room, the lowest charge level at which the table sweeps another; and missions with no guard."""
     recipe = Recipe(task="collect", algorithm="q-learning", levels=10)
-    table = robot_ql.train(path, recipe, trips=scaled(300), seed=seed)
+    table = robot_ql.train(path, recipe, trips=scaled(300, OPTIONS.scale), seed=seed)
     best = table.task.room_figures()
     lowest = {
         room: min((int(level.split("-")[0]) for level, action in row.items() if action == "sweep next"), default=np.nan)
         for room, row in best.items()
     }
     policy = table.policy(guarded=False)
-    return lowest, [simulate(table.world, policy, each) for each in draw_trials(table, table.world, scaled(20), seed)]
+    return lowest, [
+        simulate(table.world, policy, each) for each in draw_trials(table, table.world, scaled(20, OPTIONS.scale), seed)
+    ]
 
 
 def home():

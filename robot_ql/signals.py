@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -22,7 +22,8 @@ def on_interrupt(action: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def interruptible() -> AbstractContextManager[None]:
+@contextmanager
+def interruptible() -> Iterator[None]:
     """The first signal raises KeyboardInterrupt. Later ones may not break into the clearing up."""
     raised = False
 
@@ -32,7 +33,12 @@ def interruptible() -> AbstractContextManager[None]:
             raised = True
             raise KeyboardInterrupt
 
-    return on_interrupt(interrupt)
+    with on_interrupt(interrupt):
+        try:
+            yield
+        except SystemError as error:
+            # This is what Numba makes of an interrupt that lands inside one of its calls.
+            raise KeyboardInterrupt if raised else error from None
 
 
 @contextmanager

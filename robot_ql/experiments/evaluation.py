@@ -19,9 +19,11 @@ from robot_ql.experiments.sim_trial import Trial, simulate
 from robot_ql.experiments.training import MAX_TRIPS, Progress
 from robot_ql.experiments.workers import Workers
 from robot_ql.floorplan.world import World, as_world
+from robot_ql.notebook import Displayed
 from robot_ql.routing.route_mdp import DoorObservations, bare_routes
 from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.tables.table import Table
+from robot_ql.tasks import task_named
 from robot_ql.tasks.agent import Policy
 from robot_ql.tasks.collect.task import CollectTask
 from robot_ql.tasks.results import TrialResult
@@ -32,7 +34,7 @@ _EVALUATION, _TUNING = 1, 3
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayed):
     """The figures of a table and its baselines."""
 
     task: str
@@ -42,6 +44,11 @@ class Evaluation:
     """Each policy's figures, with the table's own under `learned`. The `bound` is not driven, and has only means."""
     samples: dict[str, Floats]
     """Each policy's seconds for every possible trip, or pieces for every mission."""
+
+    def __repr__(self) -> str:
+        task = task_named(self.task)
+        means = ", ".join(f"{name} {each.mean():.1f}" for name, each in self.samples.items() if len(each))
+        return f"<Evaluation of {self.trips} {task.unit}; mean {task.score}: {means or 'none'}>"
 
 
 def evaluate(

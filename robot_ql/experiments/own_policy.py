@@ -20,7 +20,7 @@ from robot_ql.tasks.task import Task
 _TASKS: dict[str, Callable[[Task, OwnPolicy], Task]] = {"go": OwnGoTask, "collect": OwnCollectTask}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _TableWithPolicy(Table):
     """A table that gives the plan, the goals and the baselines, and leaves the choices to a function."""
 
@@ -56,7 +56,7 @@ def with_policy(
 
 def check_learns_from_policy(recipe: Recipe) -> None:
     """Only the default algorithm, which plans on a model, can learn from moves that another policy chose."""
-    if recipe.algorithm != Recipe().algorithm:
+    if not recipe.plans:
         raise InputError(
             f"`learn=True`: a {recipe.algorithm} table learns only from moves that it chose itself. Leave out "
             "`policy=`, or give a table that was trained without `algorithm=`."

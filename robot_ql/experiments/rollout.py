@@ -1,5 +1,6 @@
 """Running a table once in the simulator, to watch or to record."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from robot_ql.geometry import Point, Pose
 from robot_ql.localization.hint import Hint
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal, GoalName, goal_names
+from robot_ql.notebook import Displayed
 from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.supervisor.events import Journal, Observer, Remark
 from robot_ql.supervisor.goals import checked_goals
@@ -30,6 +32,7 @@ from robot_ql.tasks.task import Task
 from robot_ql.validation import check_seed, listed
 
 _RUN = 2
+_MOST_FRAMES_UNRECORDED = 4000
 
 
 class Snapshot(NamedTuple):
@@ -45,8 +48,8 @@ class Snapshot(NamedTuple):
     mission: int
 
 
-@dataclass(kw_only=True)
-class Rollout(Journal):
+@dataclass(kw_only=True, repr=False)
+class Rollout(Journal, Displayed):
     """A journal, with the simulator's word on each trip."""
 
     world: World
@@ -54,6 +57,7 @@ class Rollout(Journal):
     scores: list[TrialResult] = field(default_factory=list)
     """One for each trip or mission."""
     frames: list[Snapshot] = field(default_factory=list)
+    """Every tick if it was run with `record`, and otherwise enough of them for a picture."""
 
     @property
     def outcome(self) -> str:
@@ -100,7 +104,7 @@ def run(
     policy: PolicyFunction | None = None,
     observation: ObservationForm | None = None,
 ) -> Rollout:
-    """Drive to a goal, or to several in turn. `record` keeps the frames, for pictures.
+    """Drive to a goal, or to several in turn. `record` keeps a frame for every tick.
 
     `world` is the true world, with the robot to drive in it. The robot is set down there at `start`, which to the robot
     itself is only a hint. A start or a goal that is left out is drawn at random, and a lidar then gets no hint.
@@ -138,6 +142,15 @@ def run(
         scene = simulator.rubbish, simulator.shut_doors, simulator.pickups(), len(rollout.scores) * rollout.missions
         return Snapshot(tick, simulator.pose, status.doing, status.homeward, *scene)
 
+    ticks, ticks_apart = itertools.count(), 1
+
+    def keep_frame(tick: Tick) -> None:
+        nonlocal ticks_apart
+        if next(ticks) % ticks_apart == 0:
+            rollout.frames.append(snapshot(tick))
+        if len(rollout.frames) > _MOST_FRAMES_UNRECORDED and not record:
+            rollout.frames, ticks_apart = rollout.frames[::2], 2 * ticks_apart
+
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
         driver, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
@@ -147,8 +160,7 @@ def run(
         simulator, rollout.scores = sim.simulator, sim.results
         if trace_file:
             sim.watchers.append(lambda tick: trace_file.write(trace_line(tick, plan, simulator.pose)))
-        if record:
-            sim.watchers.append(lambda tick: rollout.frames.append(snapshot(tick)))
+        sim.watchers.append(keep_frame)
         if gui:
             from robot_ql.simulation.window import Window
 

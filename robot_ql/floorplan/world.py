@@ -18,6 +18,7 @@ from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.units import check_units
 from robot_ql.floorplan.world_file import Layout, Simulation, WorldFile
 from robot_ql.inputs import Source, note_inputs, set_aside
+from robot_ql.notebook import Displayed
 from robot_ql.robot.spec import Imperfections, RobotFile, RobotSpec, load_robot
 from robot_ql.shipped import locate
 from robot_ql.yaml_files import read_yaml, validate
@@ -27,7 +28,7 @@ _YAML_TEXT = re.compile(r"\n|\brooms\W?:")
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class World(Displayed):
     """A plan with its robot, and how the simulated building and robot differ from them."""
 
     name: str
@@ -54,6 +55,9 @@ class World:
         if len(named) < len(given):
             raise InputError(f"{where}: a door is listed twice, with its rooms in either order. Remove one.")
         return named
+
+    def __repr__(self) -> str:
+        return f"<World {self.name}: {len(self.plan.rooms)} rooms, {len(self.plan.doors)} doors>"
 
     def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self.name, self.plan, self.simulation.model_dump_json(), self.imperfections, self.sources)

@@ -33,13 +33,14 @@ from robot_ql.supervisor.trace import trace_line
 from robot_ql.supervisor.warmup import warm_up
 from robot_ql.tables.file import check_replaceable, load_table
 from robot_ql.tables.table import Table
+from robot_ql.tasks.agent import Policy
 from robot_ql.tasks.results import EpisodeReport
 from robot_ql.tasks.task import Task
 
 INTERRUPTED = "interrupted"
 
 
-@dataclass
+@dataclass(repr=False)
 class Deployment(Journal):
     """What a serial robot says of its drive. Nothing knows its true pose."""
 
@@ -84,6 +85,7 @@ def deploy(
         if path is None:
             raise InputError("`learn=True`: give the table's path, so that its trips can be saved.")
         check_writable(path.resolve())
+        table.task.check_can_learn()
     if trace:
         check_replaceable(Path(trace), by_table=False)
     connection = Connection(connection) if isinstance(connection, str) else connection
@@ -140,7 +142,7 @@ class _SerialRun(Observer):
                 warm_up(self._task, result.goals[0], plan)
                 observer.stage(f"connecting to {connection.port}")
                 self._robot = stack.enter_context(closing(SerialRobot(connection, plan.robot, observer.warn)))
-                policy, rng = self._task.policy(explain=True), np.random.default_rng(seed)
+                policy, rng = self._policy_of(self._task), np.random.default_rng(seed)
                 self._supervisor = supervisor = Supervisor(
                     self._robot, plan, policy, hint, [result, self, observer], rng=rng
                 )
@@ -166,6 +168,9 @@ class _SerialRun(Observer):
             result.rooms = [plan.rooms[hint.room]]
         return result
 
+    def _policy_of(self, task: Task) -> Policy:
+        return task.learning_policy(explain=True) if self._learner else task.policy(explain=True)
+
     def started(self, goal: Goal) -> None:
         self._set_off_at, self._paused_before = self._supervisor.loop.time, self._robot.paused_seconds
         self._began = time.time()
@@ -187,4 +192,4 @@ class _SerialRun(Observer):
         with uninterrupted():
             table = self._learner.add(record)
             result.learned, result.saved_to = result.learned + 1, self._learner.path
-        self._supervisor.policy = self._task_of(table).policy(explain=True)
+        self._supervisor.policy = self._policy_of(self._task_of(table))

@@ -10,6 +10,8 @@ from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal
 from robot_ql.tasks.results import EpisodeReport
 
+_ROOMS_NAMED = 20
+
 logger = logging.getLogger(__name__)
 
 
@@ -68,6 +70,10 @@ class Journal(Observer):
 
     def __post_init__(self) -> None:
         self.goal = self.goals[0].name
+
+    def __repr__(self) -> str:
+        rooms = [*self.rooms[:_ROOMS_NAMED], *["…"] * (len(self.rooms) > _ROOMS_NAMED)]
+        return f"<{type(self).__name__} {getattr(self, 'outcome', '')}: {' → '.join(rooms)} in {self.seconds:.1f} s>"
 
     @property
     def missions(self) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from robot_ql.arrays import Floats, Ints
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
+from robot_ql.notebook import Displayed
 from robot_ql.robot.spec import RobotSpec
 from robot_ql.routing.experience import Experience
 from robot_ql.routing.graph import Graph
@@ -23,7 +24,7 @@ from robot_ql.tasks.task import Task, ValueTable
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Displayed):
     """The values are those of the recipe's task. The history serves any task."""
 
     world: World
@@ -48,6 +49,9 @@ class Table:
         table = cls(world, recipe, task_for(recipe).graph(recipe, world.plan), history)
         table.task.check()
         return table.solved(table.experience, seed)
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.world.name}, task {self.recipe.task}: {self.recipe.summary}, {self.trips} trips>"
 
     @cached_property
     def experience(self) -> Experience:

@@ -10,19 +10,21 @@ from robot_ql.experiments.bound import BOUND
 from robot_ql.experiments.evaluation import Evaluation
 from robot_ql.experiments.metrics import interval
 from robot_ql.tasks import task_named
-from robot_ql.views.plan import BLUE, GREEN, INK, ORANGE, RED, plain_text, save_png
-
-_GREY = "#8a9099"
+from robot_ql.views.plan import BLUE, GREEN, GREY, INK, ORANGE, RED, plain_text, save_png
 
 
 @plain_text
 def save_evaluation_picture(evaluation: Evaluation, path: str | Path) -> None:
+    save_png(evaluation_figure(evaluation), path)
+
+
+def evaluation_figure(evaluation: Evaluation) -> Figure:
     unit = task_named(evaluation.task).score_label
     figure = Figure((9, 3.7), layout="constrained")
     means, spread = figure.subplots(1, 2)
     colours, legend, marks = cycle((BLUE, ORANGE, GREEN, RED)), [], []
     for name, samples in evaluation.samples.items():
-        colour, line, label = (_GREY, "--", "upper bound") if name == BOUND else (next(colours), "-", name)
+        colour, line, label = (GREY, "--", "upper bound") if name == BOUND else (next(colours), "-", name)
         if not len(samples):
             continue
         half = np.ptp(interval(samples) or [0]) / 2
@@ -38,4 +40,4 @@ def save_evaluation_picture(evaluation: Evaluation, path: str | Path) -> None:
     spread.set(title="Distribution", xlabel=unit, ylabel="share with no more than this")
     for axes in (means, spread):
         axes.spines[["top", "right"]].set_visible(False)
-    save_png(figure, path)
+    return figure

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from robot_ql.errors import InputError
 from robot_ql.experiments.oracle import true_matching
 from robot_ql.experiments.rollout import Rollout
 from robot_ql.robot.interface import TICK_SECONDS
@@ -36,8 +35,6 @@ class _Stage:
     """A figure whose moving parts can be set to any frame."""
 
     def __init__(self, rollout: Rollout) -> None:
-        if not rollout.frames:
-            raise InputError("The rollout has no frames. Run it with record=True.")
         self._rollout, self._frames, world = rollout, rollout.frames, rollout.world
         width, height = plan_size(world)
         self.figure = Figure((width, height + 1.2 * rollout.missions), dpi=90, layout="constrained")

@@ -15,10 +15,11 @@ from robot_ql.routing.rewards import RewardFunction
 from robot_ql.routing.route_mdp import RouteMDP
 from robot_ql.routing.trip_state import TripState
 from robot_ql.tasks.go.goal_agent import GoalAgent
+from robot_ql.tasks.go.limits import MAX_STEPS
 from robot_ql.tasks.go.own_reward import ask
 from robot_ql.tasks.td_table import TDEpisode, TDTable
 
-_FEWEST_MOVES, _MOVES_A_STATE = 200, 4
+_MOVES_A_STATE = 4
 _MOST_STAYS = 30
 # A second look straight away shows nothing new. With a lidar it would also cost no time, and so teach nothing.
 _WAIT_TO_RETRY = Stay(NO_MOVE, 3.0)
@@ -46,7 +47,7 @@ class TDGoAgent(GoalAgent):
 
     def __init__(self, policy: TDGoPolicy, goal: Goal, trip: TripState, episode: TDEpisode) -> None:
         routes = policy.routes
-        super().__init__(routes, goal, trip, max(_FEWEST_MOVES, _MOVES_A_STATE * len(routes.graph.places)))
+        super().__init__(routes, goal, trip, max(MAX_STEPS, _MOVES_A_STATE * len(routes.graph.places)))
         self._episode, self._space, self._function = episode, policy.table.space, policy.function
         self._context = self._space.contexts.index(routes.plan.rooms[goal.room])
         self._first_move, self._training = policy.first_move, policy.training is not None
