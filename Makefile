@@ -44,6 +44,9 @@ figures-stairs: .venv-peers/installed
 figures-textbook: .venv-peers/installed
 	$(BENCHMARK)/textbook.py --scale $(SCALE)
 
+figures-outside_policy: .venv-peers/installed
+	$(BENCHMARK)/outside_policy.py --scale $(SCALE)
+
 figures-firmware: .venv/installed
 	$(BIN)/python benchmarks/firmware.py --scale $(SCALE)
 

@@ -10,18 +10,9 @@ from common import arguments, say, scaled, some, world_path
 
 import robot_ql
 from robot_ql.experiments.evaluation import draw_trials
-from robot_ql.experiments.oracle import informed_routes
 from robot_ql.experiments.sim_trial import SimulatedRun
-from robot_ql.learning.learner import Learner
-from robot_ql.learning.settings import Decay, Settings
-from robot_ql.navigation.actions import ActionStatus
-from robot_ql.routing.model_executor import ModelExecutor
-from robot_ql.routing.route_mdp import bare_routes, best_move
-from robot_ql.simulation.conditions import draw_shut_doors
-from robot_ql.supervisor.episode import run_episode
-from robot_ql.tasks.go.agent import GoPolicy
 
-OPTIONS = arguments(__doc__, ["saving", "plain", "harsh", "replay", "change", "unreachable", "carried"])
+OPTIONS = arguments(__doc__, ["saving", "plain", "harsh", "change", "unreachable", "carried"])
 HOUSES = [f"house_{number}" for number in range(1, 7)]
 TRAINING_TRIPS = scaled(100, min(OPTIONS.scale, 1))
 
@@ -117,83 +108,6 @@ def carried():
             ending = score.report.ending
             outcomes["recovered" if score.success else "false arrival" if ending.success else ending.value] += 1
     say("carried to another room:", dict(outcomes))
-
-
-def replay():
-    """On the model: the trips after which each learner keeps 80 % of informed's saving, over all the houses."""
-    worlds = [trained(name).world for name in HOUSES]
-    trials = [
-        draw_trials(trained(name), world, scaled(400, OPTIONS.scale), OPTIONS.seed)
-        for name, world in zip(HOUSES, worlds, strict=True)
-    ]
-
-    def seconds(policies):
-        return sum(on_model(*each) for each in zip(worlds, policies, trials, strict=True))
-
-    planner, informed = (
-        seconds([GoPolicy(routes(world)) for world in worlds])
-        for routes in (lambda world: bare_routes(world.plan), informed_routes)
-    )
-
-    def share(policies):
-        return (planner - seconds(policies)) / (planner - informed)
-
-    for trips in (scaled(each, min(OPTIONS.scale, 1)) for each in (12, 25, 50)):
-        tables = [robot_ql.train(world, trips=trips, seed=OPTIONS.seed, jobs=OPTIONS.jobs) for world in worlds]
-        say(f"ours, {trips} trips in PyBullet: {share([table.policy() for table in tables]):.0%} of informed's saving")
-    for from_plan in (False, True):
-        learners = [OneStep(world, from_plan) for world in worlds]
-        for trips in (scaled(each, min(OPTIONS.scale, 1)) for each in (500, 1000, 2000, 4000, 8000)):
-            reached = share([learner.after(trips) for learner in learners])
-            say(f"one-step from {'the plan' if from_plan else 'zero'}, {trips} trips: {reached:.0%}")
-            if reached >= 0.8:
-                break
-
-
-def on_model(world, policy, trials):
-    truth, rng, total = informed_routes(world), np.random.default_rng(0), 0.0
-    for start, goal, shut, _ in trials:
-        room = world.plan.room_at(*start.point)
-        total += run_episode(policy.agent(goal, start.point, 1.0, rng), ModelExecutor(truth, room, shut)).seconds
-    return total
-
-
-class OneStep:
-    """Q-learning with no replay. It is scored with the same rerouting round shut doors as the others."""
-
-    def __init__(self, world, from_plan):
-        self.world, self.truth, self.bare = world, informed_routes(world), bare_routes(world.plan)
-        self.rng, self.trips = np.random.default_rng(OPTIONS.seed), 0
-        graph, settings = self.truth.graph, Settings(alpha=Decay(1.0, 4), epsilon=0.1)
-        self.planned = [self.bare.values(goal) for goal in range(len(world.plan.rooms))]
-        self.learners = [
-            Learner(settings, np.diff(graph.first_move), seed=goal, q=np.nan_to_num(q) * from_plan)
-            for goal, q in enumerate(self.planned)
-        ]
-
-    def after(self, trips):
-        graph = self.truth.graph
-        for _ in range(trips - self.trips):
-            place, goal = self.rng.choice(len(self.learners), 2, replace=False).tolist()
-            learner, model = (
-                self.learners[goal],
-                ModelExecutor(self.truth, place, draw_shut_doors(self.world, self.rng)),
-            )
-            for _ in range(100):
-                if graph.places["room"][place] == goal or best_move(graph, self.planned[goal], place) is None:
-                    break
-                choice = learner.act(place)
-                move = int(graph.first_move[place] + choice)
-                outcome = model.execute(graph.action(move, self.world.plan, set()))
-                after = int(graph.moves["target" if outcome.status == ActionStatus.DONE else "shut"][move])
-                learner.learn(place, choice, -outcome.seconds, float(outcome.room != goal), after)
-                place = after
-            learner.end_episode()
-        self.trips = trips
-        values = [
-            np.where(np.isnan(q), np.nan, learner.q) for q, learner in zip(self.planned, self.learners, strict=True)
-        ]
-        return GoPolicy(self.bare, dict(enumerate(values)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import time
 import gymnasium
 import numpy as np
 import torch
-from common import say
+from common import add_scale, say, scaled
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
@@ -80,17 +80,15 @@ def deploy(table, policy, trips, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--world", default="house")
-    parser.add_argument("--steps", type=int, default=600_000, help="of the network's training")
-    parser.add_argument("--trips", type=int, default=300, help="to score each policy on")
-    parser.add_argument("--deployments", type=int, default=20)
+    add_scale(parser)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
     world = robot_ql.load_world(args.world)
-    policy = train_network(world, args.steps, args.seed)
+    policy = train_network(world, scaled(600_000, args.scale), args.seed)
     table = robot_ql.train(world, trips=100, seed=args.seed)
-    score(table, policy, args.trips, args.seed)
-    deploy(table, policy, args.deployments, args.seed)
+    score(table, policy, scaled(300, args.scale), args.seed)
+    deploy(table, policy, scaled(20, args.scale), args.seed)
 
 
 if __name__ == "__main__":
