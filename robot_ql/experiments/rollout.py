@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_ql.arrays import Floats
+from robot_ql.backends.logs import recorded
 from robot_ql.errors import InputError
 from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, with_policy
 from robot_ql.experiments.sim_trial import SimulatedRun, Trial, check_in_true_world, on_plan
@@ -21,6 +22,7 @@ from robot_ql.localization.hint import Hint
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal, GoalName, goal_names
 from robot_ql.notebook import Displayed
+from robot_ql.robot.interface import Robot
 from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.supervisor.events import Journal, Observer, Remark
 from robot_ql.supervisor.goals import checked_goals
@@ -100,11 +102,13 @@ def run(
     gui: bool = False,
     trace: str | Path | None = None,
     record: bool = False,
+    recording: str | Path | None = None,
     on_remark: Callable[[Remark], None] | None = None,
     policy: PolicyFunction | None = None,
     observation: ObservationForm | None = None,
 ) -> Rollout:
-    """Drive to a goal, or to several in turn. `record` keeps a frame for every tick.
+    """Drive to a goal, or to several in turn. `record` keeps a frame for every tick, and `recording` is a file for
+    the raw readings.
 
     `world` is the true world, with the robot to drive in it. The robot is set down there at `start`, which to the robot
     itself is only a hint. A start or a goal that is left out is drawn at random, and a lidar then gets no hint.
@@ -154,8 +158,12 @@ def run(
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
         driver, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
+
+        def wrap(robot: Robot) -> Robot:
+            return stack.enter_context(recorded(robot, plan.robot, recording))
+
         sim = stack.enter_context(
-            SimulatedRun(world, driver, trial, plan=plan, hint=hint, observers=observers, gui=gui)
+            SimulatedRun(world, driver, trial, plan=plan, hint=hint, observers=observers, gui=gui, wrap=wrap)
         )
         simulator, rollout.scores = sim.simulator, sim.results
         if trace_file:

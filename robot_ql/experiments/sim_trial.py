@@ -1,7 +1,7 @@
 """A supervised robot in the simulator, where each of its trips is also scored by the true pose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from robot_ql.geometry import Pose
 from robot_ql.localization.hint import Hint
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal, GoalName
+from robot_ql.robot.interface import Robot
 from robot_ql.supervisor.events import Observer
 from robot_ql.supervisor.supervisor import Supervisor
 from robot_ql.tables.table import Table
@@ -49,6 +50,7 @@ class SimulatedRun(Observer):
         hint: Hint | None = None,
         observers: Sequence[Observer] = (),
         gui: bool = False,
+        wrap: Callable[[Robot], Robot] = lambda robot: robot,
     ) -> None:
         """The robot has its own `plan`, or the world's. It knows its start, unless it is given a `hint` instead."""
         from robot_ql.simulation.robot import SimulatedRobot
@@ -62,7 +64,7 @@ class SimulatedRun(Observer):
         self.simulator = Simulator(
             world, trial.start, world_rng, shut_doors=trial.shut_doors, mission=trial.goal.mission, gui=gui
         )
-        robot, start = SimulatedRobot(self.simulator), hint or _known_start(trial.start, self._plan, world.plan)
+        robot, start = wrap(SimulatedRobot(self.simulator)), hint or _known_start(trial.start, self._plan, world.plan)
         self.supervisor = Supervisor(robot, self._plan, policy, start, [self, *observers], rng=agent_rng, charged=True)
         self.loop, self.watchers = self.supervisor.loop, self.supervisor.loop.watchers
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from firmware_bridge.errors import BadInputError, BridgeError, WheelFaultError
 from robot_ql.backends.connection import Connection
+from robot_ql.backends.logs import recorded
 from robot_ql.backends.serial_robot import SerialRobot
 from robot_ql.errors import InputError
 from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, check_learns_from_policy, with_policy
@@ -68,6 +69,7 @@ def deploy(
     learn: bool = False,
     seed: int = 0,
     trace: str | Path | None = None,
+    recording: str | Path | None = None,
     observer: Observer | None = None,
     policy: PolicyFunction | None = None,
     observation: ObservationForm | None = None,
@@ -86,8 +88,8 @@ def deploy(
             raise InputError("`learn=True`: give the table's path, so that its trips can be saved.")
         check_writable(path.resolve())
         table.task.check_can_learn()
-    if trace:
-        check_replaceable(Path(trace), by_table=False)
+    for output in filter(None, (trace, recording)):
+        check_replaceable(Path(output), by_table=False)
     connection = Connection(connection) if isinstance(connection, str) else connection
     table, robot = table.for_task(task), robot or table.world.plan.robot
     plan = table.world.plan.with_robot(connection.fitted(robot))
@@ -111,7 +113,8 @@ def deploy(
         )
     learner = OnlineLearner(path, table, observer.warn) if learn and path else None
     with bridge_errors():
-        return _SerialRun(job, task_of, Deployment(plan, goals), observer, learner).run(connection, hint, seed, trace)
+        run = _SerialRun(job, task_of, Deployment(plan, goals), observer, learner)
+        return run.run(connection, hint, seed, trace, recording)
 
 
 class _SerialRun(Observer):
@@ -134,7 +137,9 @@ class _SerialRun(Observer):
         self._placed, self._began, self._paused_before = True, 0.0, 0.0
         self._set_off_at: float | None = None
 
-    def run(self, connection: Connection, hint: Hint, seed: int, trace: str | Path | None) -> Deployment:
+    def run(
+        self, connection: Connection, hint: Hint, seed: int, trace: str | Path | None, recording: str | Path | None
+    ) -> Deployment:
         result, observer, plan, supervisor = self._result, self._observer, self._result.plan, None
         try:
             with interruptible(), ExitStack() as stack:
@@ -142,10 +147,9 @@ class _SerialRun(Observer):
                 warm_up(self._task, result.goals[0], plan)
                 observer.stage(f"connecting to {connection.port}")
                 self._robot = stack.enter_context(closing(SerialRobot(connection, plan.robot, observer.warn)))
+                robot = stack.enter_context(recorded(self._robot, plan.robot, recording))
                 policy, rng = self._policy_of(self._task), np.random.default_rng(seed)
-                self._supervisor = supervisor = Supervisor(
-                    self._robot, plan, policy, hint, [result, self, observer], rng=rng
-                )
+                self._supervisor = supervisor = Supervisor(robot, plan, policy, hint, [result, self, observer], rng=rng)
                 if result.missions:
                     check_fit_for_mission(supervisor.loop.reading, connection.port)
                 if trace:

@@ -27,6 +27,7 @@ def deploy(
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save every control tick as JSON Lines, as it goes.")
     ] = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the raw readings, as it goes.")] = None,
     robot: RobotName = None,
     driver: DriverName = DEFAULT_DRIVER,
     lidar: LidarName = None,
@@ -49,6 +50,7 @@ def deploy(
             learn=learn,
             seed=seed,
             trace=trace,
+            recording=record,
             observer=status,
         )
     result.fault = result.fault and with_flags(result.fault)

@@ -25,6 +25,7 @@ def run(
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save an animation.")] = None,
     png: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a picture of the path.")] = None,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Save every control tick as JSON Lines.")] = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the raw readings, as it goes.")] = None,
     robot: RobotName = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -33,7 +34,7 @@ def run(
     table = robot_ql.load_table(table_path)
     loaded = true_world(table, world, robot)
     check_gif(gif)
-    check_outputs(gif, png, trace)
+    check_outputs(gif, png, trace, record)
     rollout = robot_ql.run(
         table,
         start,
@@ -46,6 +47,7 @@ def run(
         seed=seed,
         gui=gui,
         trace=trace,
+        recording=record,
         record=bool(gif or png),
         on_remark=None if as_json else print_remark,
     )
