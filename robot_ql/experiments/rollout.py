@@ -1,5 +1,6 @@
 """Running a table once in the simulator, to watch or to record."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -9,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_ql.arrays import Floats
+from robot_ql.backends.logs import recorded
 from robot_ql.errors import InputError
-from robot_ql.experiments.sim_trial import SimulatedRun, Trial, on_plan
+from robot_ql.experiments.own_policy import ObservationForm, PolicyFunction, with_policy
+from robot_ql.experiments.sim_trial import SimulatedRun, Trial, check_in_true_world, on_plan
 from robot_ql.files import atomic_write
 from robot_ql.floorplan.plan import CHARGER, Plan
 from robot_ql.floorplan.world import World, as_world
@@ -18,6 +21,8 @@ from robot_ql.geometry import Point, Pose
 from robot_ql.localization.hint import Hint
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal, GoalName, goal_names
+from robot_ql.notebook import Displayed
+from robot_ql.robot.interface import Robot
 from robot_ql.simulation.conditions import draw_shut_doors
 from robot_ql.supervisor.events import Journal, Observer, Remark
 from robot_ql.supervisor.goals import checked_goals
@@ -29,6 +34,7 @@ from robot_ql.tasks.task import Task
 from robot_ql.validation import check_seed, listed
 
 _RUN = 2
+_MOST_FRAMES_UNRECORDED = 4000
 
 
 class Snapshot(NamedTuple):
@@ -44,8 +50,8 @@ class Snapshot(NamedTuple):
     mission: int
 
 
-@dataclass(kw_only=True)
-class Rollout(Journal):
+@dataclass(kw_only=True, repr=False)
+class Rollout(Journal, Displayed):
     """A journal, with the simulator's word on each trip."""
 
     world: World
@@ -53,6 +59,7 @@ class Rollout(Journal):
     scores: list[TrialResult] = field(default_factory=list)
     """One for each trip or mission."""
     frames: list[Snapshot] = field(default_factory=list)
+    """Every tick if it was run with `record`, and otherwise enough of them for a picture."""
 
     @property
     def outcome(self) -> str:
@@ -95,26 +102,29 @@ def run(
     gui: bool = False,
     trace: str | Path | None = None,
     record: bool = False,
+    recording: str | Path | None = None,
     on_remark: Callable[[Remark], None] | None = None,
+    policy: PolicyFunction | None = None,
+    observation: ObservationForm | None = None,
 ) -> Rollout:
-    """Drive to a goal, or to several in turn. `record` keeps the frames, for pictures.
+    """Drive to a goal, or to several in turn. `record` keeps a frame for every tick, and `recording` is a file for
+    the raw readings.
 
     `world` is the true world, with the robot to drive in it. The robot is set down there at `start`, which to the robot
     itself is only a hint. A start or a goal that is left out is drawn at random, and a lidar then gets no hint.
+    A `policy` chooses in the table's place, from observations of the form `observation`: see docs/gymnasium.md.
     """
     world, rng = table.world if world is None else as_world(world), np.random.default_rng((check_seed(seed), _RUN))
     table = (table if world is table.world else table.with_robot(world.robot)).for_task(task)
-    job, plan, true = table.task, table.world.plan, world.plan
+    job, plan, true = with_policy(table, policy, observation).task, table.world.plan, world.plan
     told = job.start if start is None else start
     start, names = _with_draws(job, true, told, goal_names(goal), rng)
     pose = true.start_pose(start)
-    hint = _hint(plan, true, None if told is None and plan.robot.lidar else start)
-    goals = checked_goals(job, hint if told else _hint(plan, true, start), names, missions)
-    for each in goals:
-        if not (each.dock or each.point or each.name in true.rooms):
-            raise InputError(
-                f"`goal=`: the true world, {true.source}, has no room called '{each.name}'. Rooms are matched by name."
-            )
+    hint = _hint(plan, true, start)
+    goals = checked_goals(job, hint, names, missions)
+    check_in_true_world(goals, true)
+    if told is None and plan.robot.lidar:
+        hint = Hint()
     held_shut = frozenset(true.door_number(name, "`shut=`") for name in listed(shut))
     trial = Trial(pose, goals[0], held_shut | draw_shut_doors(world, rng), (seed, _RUN, 1))
     rollout = Rollout(plan, goals, world=world)
@@ -136,17 +146,29 @@ def run(
         scene = simulator.rubbish, simulator.shut_doors, simulator.pickups(), len(rollout.scores) * rollout.missions
         return Snapshot(tick, simulator.pose, status.doing, status.homeward, *scene)
 
+    ticks, ticks_apart = itertools.count(), 1
+
+    def keep_frame(tick: Tick) -> None:
+        nonlocal ticks_apart
+        if next(ticks) % ticks_apart == 0:
+            rollout.frames.append(snapshot(tick))
+        if len(rollout.frames) > _MOST_FRAMES_UNRECORDED and not record:
+            rollout.frames, ticks_apart = rollout.frames[::2], 2 * ticks_apart
+
     with ExitStack() as stack:
         trace_file = stack.enter_context(atomic_write(Path(trace))) if trace else None
-        policy, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
+        driver, observers = job.policy(explain=True, guarded=guard), [rollout, Stagehand()]
+
+        def wrap(robot: Robot) -> Robot:
+            return stack.enter_context(recorded(robot, plan.robot, recording))
+
         sim = stack.enter_context(
-            SimulatedRun(world, policy, trial, plan=plan, hint=hint, observers=observers, gui=gui)
+            SimulatedRun(world, driver, trial, plan=plan, hint=hint, observers=observers, gui=gui, wrap=wrap)
         )
         simulator, rollout.scores = sim.simulator, sim.results
         if trace_file:
             sim.watchers.append(lambda tick: trace_file.write(trace_line(tick, plan, simulator.pose)))
-        if record:
-            sim.watchers.append(lambda tick: rollout.frames.append(snapshot(tick)))
+        sim.watchers.append(keep_frame)
         if gui:
             from robot_ql.simulation.window import Window
 
@@ -178,10 +200,8 @@ def _with_draws(
     return start, names
 
 
-def _hint(plan: Plan, true: Plan, start: str | Pose | None) -> Hint:
+def _hint(plan: Plan, true: Plan, start: str | Pose) -> Hint:
     """What a start in the true world means on the robot's own plan: the same, or else its room, or else nothing."""
-    if start is None:
-        return Hint()
     pose = true.start_pose(start)
     named = isinstance(start, str) and start in (CHARGER, *true.rooms, *true.layout.spots)
     for told in (start if named else on_plan(pose, plan, true), true.rooms[true.room_at(*pose.point)]):

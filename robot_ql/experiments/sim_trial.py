@@ -1,11 +1,12 @@
 """A supervised robot in the simulator, where each of its trips is also scored by the true pose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from robot_ql.errors import InputError
 from robot_ql.experiments.metrics import error_histogram
 from robot_ql.experiments.oracle import true_matching
 from robot_ql.floorplan.plan import NO_ROOM, Plan
@@ -14,6 +15,7 @@ from robot_ql.geometry import Pose
 from robot_ql.localization.hint import Hint
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.navigation.goal import Goal, GoalName
+from robot_ql.robot.interface import Robot
 from robot_ql.supervisor.events import Observer
 from robot_ql.supervisor.supervisor import Supervisor
 from robot_ql.tables.table import Table
@@ -48,6 +50,7 @@ class SimulatedRun(Observer):
         hint: Hint | None = None,
         observers: Sequence[Observer] = (),
         gui: bool = False,
+        wrap: Callable[[Robot], Robot] = lambda robot: robot,
     ) -> None:
         """The robot has its own `plan`, or the world's. It knows its start, unless it is given a `hint` instead."""
         from robot_ql.simulation.robot import SimulatedRobot
@@ -61,7 +64,7 @@ class SimulatedRun(Observer):
         self.simulator = Simulator(
             world, trial.start, world_rng, shut_doors=trial.shut_doors, mission=trial.goal.mission, gui=gui
         )
-        robot, start = SimulatedRobot(self.simulator), hint or _known_start(trial.start, self._plan, world.plan)
+        robot, start = wrap(SimulatedRobot(self.simulator)), hint or _known_start(trial.start, self._plan, world.plan)
         self.supervisor = Supervisor(robot, self._plan, policy, start, [self, *observers], rng=agent_rng, charged=True)
         self.loop, self.watchers = self.supervisor.loop, self.supervisor.loop.watchers
 
@@ -110,6 +113,14 @@ class SimulatedRun(Observer):
 def simulate(world: World, policy: Policy, trial: Trial, plan: Plan | None = None) -> TrialResult:
     with SimulatedRun(world, policy, trial, plan=plan) as run:
         return run.go()
+
+
+def check_in_true_world(goals: Sequence[Goal], true: Plan) -> None:
+    for goal in goals:
+        if not (goal.dock or goal.point or goal.name in true.rooms):
+            raise InputError(
+                f"`goal=`: the true world, {true.source}, has no room called '{goal.name}'. Rooms are matched by name."
+            )
 
 
 def on_plan(pose: Pose, plan: Plan, true: Plan) -> Pose:

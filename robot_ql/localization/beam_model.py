@@ -69,13 +69,8 @@ class BeamModel:
     def __init__(self, plan: Plan) -> None:
         sonars, lidar = plan.robot.sonars, plan.robot.lidar
         if lidar:
-            optics = (
-                *plan.grid.origin,
-                0.0,
-                min(float(lidar.max_range), _LONGEST_CAST),
-                0.0,
-                plan.map_walls is not None,
-            )
+            reach = min(float(lidar.max_range), _LONGEST_CAST)
+            optics = (*plan.grid.origin, 0.0, reach, 0.0, plan.map_walls is not None)
         else:
             cone, incidence = math.radians(sonars.cone_deg), math.radians(sonars.max_incidence_deg)
             optics = (*plan.grid.origin, cone / 2, float(sonars.max_range), math.cos(incidence), False)
@@ -88,6 +83,9 @@ class BeamModel:
             fixed = [plan.walls, plan.dock]
             layers.append(sharpened(signed_distance(plan.grid.rasterize(fixed)), plan.grid, fixed))
         surfaces = np.stack(layers)
+        if lidar and plan.map_walls is not None:
+            # Beyond the map's border lies more unknown space, and not floor.
+            surfaces[:, ~plan.grid.rasterize([plan.walls.convex_hull.buffer(_BEHIND_EDGE - RESOLUTION)])] = -1.0
         self._scene = surfaces, np.zeros(_CACHE_SLOTS, dtype=_CAST), optics
 
     def log_likelihoods(

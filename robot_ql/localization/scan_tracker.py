@@ -51,7 +51,7 @@ _NEAR_SURFEL, _FACING, _STRAY_POINTS, _FIRM_POINTS = 0.15, 0.5, 0.5, 4.0
 _LEAST_METRES, _LEAST_RADIANS = 0.01, 0.004
 _GATE, _WILDEST_SHIFT, _WILDEST_TURN, _SIDEWAYS_SHARE = 3.5, 0.2, 0.15, 0.1
 _SLIP_METRES, _SLIP_SHARE = 0.025, 0.5
-_SHORTEST_SECONDS = 0.05
+_SHORTEST_SECONDS, _MOVED_UNREPORTED = 0.05, 0.02
 
 
 class ScanTracker:
@@ -119,15 +119,17 @@ def _step(
     seconds: float,
 ) -> tuple[float, float, bool]:
     left, right, sideways = wheels
-    forward, turn, moving = (left + right) / 2, (right - left) / track, left != 0 or right != 0
+    forward, turn = (left + right) / 2, (right - left) / track
+    # Odometry may stall, or be missing, while the robot moves on.
+    moving = left != 0 or right != 0 or max(abs(memory[_FORWARD]), abs(memory[_TURN])) > _MOVED_UNREPORTED
     if moving:
         predict(means, covariances, left, right, track, skid)
         _distrust(means, covariances, sideways, memory[_SHIFT_NOISE], memory[_TURN_NOISE])
     most = min(max(_POINTS_FOR_ALL // len(means), _FEWEST_POINTS), _MOST_POINTS)
-    points = _end_points(
-        place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
-    )
+    beams = place_beams(_thinned(scan, most), mount, (0.0, 0.0, 0.0), now, forward / seconds, turn / seconds, True)
+    points = _end_points(beams)
     if len(points) < _FIRM_POINTS:
+        memory[_FORWARD], memory[_TURN] = forward, turn
         return 0.0, 0.0, False
 
     lead = 0
@@ -233,11 +235,14 @@ def _best_match(
     enough = memory[_USUAL_FIT] - _FIT_DROP
     if not may_retry or share > max(enough, _CONVINCING_FIT):
         return best, share
-    # Each guess is metres forward, metres to the left and a turn, from where the wheels say.
-    guesses = [(0.0, 0.0, 0.0), (memory[_FORWARD] - forward, 0.0, memory[_TURN] - turn), (-forward, 0.0, -turn)]
-    guesses.append((-2 * forward, 0.0, 0.0))
+    # Each guess is metres forward, metres to the left and a turn, from where the wheels say. The robot may have
+    # gone on as it did, stayed where it was, reversed, or turned by some other angle.
+    steady = memory[_FORWARD] - forward, 0.0, memory[_TURN] - turn
+    guesses = [(0.0, 0.0, 0.0), steady, (-forward, 0.0, -turn), (-2 * forward, 0.0, 0.0)]
     for each in _TURNS_TRIED:
         guesses.append((0.0, 0.0, each))
+        if abs(steady[0]) > _CAPTURE:
+            guesses.append((steady[0], 0.0, each))
     sigma = math.sqrt(max(covariance[X, X], covariance[Y, Y]))
     if sigma > _WIDE_SIGMA:
         for each in (1.5 * sigma, -1.5 * sigma):
@@ -329,7 +334,7 @@ def _measure(
 
 @_linked
 def _support(field: Field, points: Floats, pose: Triple, along_x: float, along_y: float) -> tuple[float, float]:
-    """How many points' worth lie on surfaces that face along a direction, and the points' mean depth in the surfaces."""
+    """How many points' worth lie on surfaces that face along a direction, and how deep in them points lie."""
     nearest, surfels, origin, resolution = field
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     facing = depth = weights = 0.0
