@@ -162,10 +162,10 @@ class BackEnd:
         yield 50 + len(self.graph.poses) / 200 + 300 * self._track_near(visit, distances, separations)
         if visit.travelled >= self._next_search:
             windows = np.minimum(_WINDOW_METRES + _WINDOW_SHARE * separations, _WIDEST_WINDOW)
-            far = (separations > _SEARCHED_SEPARATION) & (distances < _NEAR_METRES + windows)
+            wanted = (separations > _SEARCHED_SEPARATION) & (distances < _NEAR_METRES + windows)
             if not self._matched[visit.node]:  # what is near and yet does not fit may show that the front end slipped
-                far |= distances < _NEAR_METRES
-            far = np.flatnonzero(far)
+                wanted |= distances < _NEAR_METRES
+            far = np.flatnonzero(wanted)
             far = far[np.argsort(distances[far], kind="stable")]
             for _ in range(_SEARCHES_AT_ONCE):
                 if not len(far):

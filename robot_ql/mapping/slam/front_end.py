@@ -23,7 +23,7 @@ from robot_ql.robot.spec import RobotSpec
 SIGMA = 0.03
 """Metres by which a point may miss its surface."""
 
-_LEAST_POINTS = 15
+_LEAST_POINTS, _SWEEP_TRIALS = 15, 100
 _KEYFRAME_METRES, _KEYFRAME_RADIANS = 0.35, 0.35
 _FIRST_KEYFRAMES, _RESTING_SCANS, _RESTING_KEYFRAMES = 3, 20, 2
 _SHARP_RADIANS, _WAITING_METRES, _WAITING_INLIERS = 0.03, 0.7, 0.7
@@ -55,6 +55,7 @@ class FrontEnd:
     def __init__(self, robot: RobotSpec, lidar: Lidar, start: Pose) -> None:
         self.pose, self.scans, self._robot = start, ScanAssembler(lidar), robot
         self._odometer: Odometer | None = None
+        self._other_scans, self._sweep_trials, self._sweep_lead = ScanAssembler(lidar, backwards=True), 0, 0.0
         self._wheels = WheelCalibration()
         self._active: list[Submap] = []
         self._last_keyframe, self._last_motion, self._surprised = start, ORIGIN, False
@@ -83,6 +84,8 @@ class FrontEnd:
             return self._keep(points, None) if stale or self._keyframes < _FIRST_KEYFRAMES else None
         if self._keyframes < _FIRST_KEYFRAMES and motion == ORIGIN and not reading.odometry:
             match = match._replace(pose=self.pose)  # still encoders fix the map's frame better than a first scan can
+        if reading.odometry and self._sweep_trials < _SWEEP_TRIALS and self.scans.smear > _SHARP_RADIANS:
+            points, match = self._try_other_sweep(reading, motion, self._odometer.seconds, points, match)
         self._surprised = differ(match.pose, self.pose, _SURPRISE_METRES, _SURPRISE_RADIANS)
         self.pose, self._failures = match.pose, 0
         self._wheels.compare(match.pose, match.information)
@@ -121,6 +124,19 @@ class FrontEnd:
         if peak and best.inliers < doubted:
             best = better(best, peak, min(doubted, _RESCUE_GAIN * best.inliers))
         return best
+
+    def _try_other_sweep(
+        self, reading: Reading, motion: Pose, seconds: float, points: Floats, match: Match
+    ) -> tuple[Floats, Match]:
+        """Some ROS drivers time a clockwise lidar's points anticlockwise. The first turns show which way fits."""
+        other_points = self._other_scans.add(reading, motion, seconds)
+        other = align(self._active[0].field, other_points, match.pose, self._prior, sigma=SIGMA)
+        self._sweep_trials += 1
+        self._sweep_lead += match.inliers - other.inliers
+        if self._sweep_lead >= 0:
+            return points, match
+        self.scans, self._other_scans, self._sweep_lead = self._other_scans, self.scans, -self._sweep_lead
+        return other_points, other
 
     def _wants_keyframe(self, inliers: float) -> bool:
         """On moving, and a few times at rest, since a cell of the map needs more than one sighting."""

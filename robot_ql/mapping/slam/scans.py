@@ -25,7 +25,9 @@ _LEAST_OPENING, _FURTHEST_CLEARED = 5, 4.0
 class ScanAssembler:
     """Keeps the latest turn of the lidar, as seen from where the robot is now."""
 
-    def __init__(self, lidar: Lidar) -> None:
+    def __init__(self, lidar: Lidar, backwards: bool = False) -> None:
+        """`backwards` takes each reading's points to have been measured as long before it as they claim after."""
+        self._backwards = backwards
         self._mount, self.origin = lidar_mount(lidar), (float(lidar.x), float(lidar.y))
         self.reach = min(float(lidar.max_range), MAX_RANGE)
         self._turn: Floats = np.empty((0, 5))
@@ -36,6 +38,8 @@ class ScanAssembler:
         speed = max(-_FASTEST, min(motion.x / seconds, _FASTEST))
         turn_rate = max(-_FASTEST_TURN, min(motion.heading / seconds, _FASTEST_TURN))
         scan, now = np.ascontiguousarray(reading.scan, dtype=float), float(reading.time)
+        if self._backwards:
+            scan = np.column_stack([scan[:, :_TIME], 2 * now - scan[:, _TIME]])
         beams = place_beams(scan, self._mount, (0.0, 0.0, 0.0), now, speed, turn_rate, True)
         self._turn, points = _assemble(self._turn, motion[:], scan, beams, now, self.reach)
         self._turn_rates = turn_rate, self._turn_rates[0]
