@@ -26,7 +26,7 @@ from robot_ql.mapping.slam.frames import ORIGIN, between, carried, differ
 generated = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "slam" / "generated.py"))
 CAMPUS = [(0, 0), (60, 0), (120, 0), (120, 70), (60, 70), (60, 0), (120, 0), (200, 0), (200, 130), (60, 130), (60, 70)]
 CAMPUS += [(0, 70), (0, 0), (60, 0), (60, 70), (120, 70), (120, 0), (60, 0), (0, 0)]
-# yag-slam's ROS node skips the scans between these steps.
+# Karto is meant for scans that are some way apart. Closer ones would only cost it more time.
 YAG_METRES, YAG_RADIANS = 0.5, 0.5
 
 

@@ -26,7 +26,8 @@ _HITS, _MISSES = 0, 1
 _RAY, _OPEN_RAY = 8, 4
 """What a ray adds to a cell, if it returned and if it did not."""
 _GRAZING_METRES, _LEAST_COS = 0.07, 0.04
-_OCCUPIED_HITS, _OCCUPIED_RATIO, _FREE_MISSES = _RAY, 0.4, _RAY + 1
+_OCCUPIED_HITS, _OCCUPIED_RATIO, _FREE_MISSES = 2 * _RAY, 0.4, _RAY + 1
+_FRINGE_SHARE = 0.15
 _MOVED_METRES, _MOVED_RADIANS = 0.01, 0.002
 _RAY_MICROSECONDS = 0.2
 
@@ -149,8 +150,6 @@ def _cast(
         # A ray that grazes a wall runs through the wall's own cells before it strikes, and must count for less there.
         clear = steps * (1 - _GRAZING_METRES / RESOLUTION / facing / (math.sqrt(dx * dx + dy * dy) + 1e-9))
         full, grazing = (_RAY, max(int(_RAY * facing * facing), 1)) if ray < len(surfels) else (_OPEN_RAY, 0)
-        # A lone point may be a false return, so it takes two to make a wall.
-        hit = 0 if ray >= len(surfels) else _RAY if surfels[ray, 2] or surfels[ray, 3] else _RAY // 2
         end_row, end_column = int(start_y + dy), int(start_x + dx)
         dx, dy = dx / steps, dy / steps
         for step in range(steps + 1):
@@ -165,7 +164,7 @@ def _cast(
                 used += 1
             cell = 2 * ((tile * _TILE + (row & _TILE - 1)) * _TILE + (column & _TILE - 1))
             if struck:
-                cells[cell + _HITS] += sign * hit
+                cells[cell + _HITS] += sign * _RAY * (ray < len(surfels))
                 break
             cells[np.uint64(cell + _MISSES)] += sign * (full if step < clear else grazing)
     return used
@@ -200,7 +199,14 @@ def _classify(table: Ints, tiles: Ints, bottom: int, left: int, free: Bools, occ
         for column in range(1, free.shape[1] - 1):
             up, across = bottom + row, left + column
             tile = table[up >> _TILE_BITS, across >> _TILE_BITS]
-            if tile:
-                up, across = up & _TILE - 1, across & _TILE - 1
-                state = _state(tiles[tile, up, across, _HITS], tiles[tile, up, across, _MISSES])
-                free[row, column], occupied[row, column] = state
+            if not tile:
+                continue
+            hits = tiles[tile, up & _TILE - 1, across & _TILE - 1, _HITS]
+            free[row, column], solid = _state(hits, tiles[tile, up & _TILE - 1, across & _TILE - 1, _MISSES])
+            if not solid:
+                continue
+            # No ray passes behind a wall to clear the hits that noise scatters there.
+            for y, x in ((up - 1, across), (up + 1, across), (up, across - 1), (up, across + 1)):
+                beside = tiles[table[y >> _TILE_BITS, x >> _TILE_BITS], y & _TILE - 1, x & _TILE - 1, _HITS]
+                solid &= hits >= _FRINGE_SHARE * beside
+            occupied[row, column] = solid

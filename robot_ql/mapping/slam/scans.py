@@ -19,6 +19,7 @@ _OLDEST_SECONDS, _WHOLE_TURN, _WIDEST_GAP = 0.25, math.tau - 0.005, 1.5
 _FASTEST, _FASTEST_TURN = 3.0, 7.0
 _SPACING = 0.05
 _LINE_RADIUS, _LINE_POINTS, _ROUGHNESS, _WIDEST_GAP_SHARE = 0.22, 5, 0.015, 0.35
+_STRAY_METRES = 0.05
 _LEAST_OPENING, _FURTHEST_CLEARED = 5, 4.0
 
 
@@ -151,6 +152,8 @@ def surfels_of(points: Floats, origin: Point) -> Floats:
                 if line[0] >= 3 and line[1] < least:
                     near, rough, nx, ny, off = line
                     least = rough
+        if abs(off) > _STRAY_METRES:
+            near = 1
         if near < 3:
             nx = ny = off = 0.0
             if near == 1 and not _in_front(points, row, origin, metres):
