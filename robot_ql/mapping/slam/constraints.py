@@ -12,11 +12,15 @@ Information = tuple[float, float, float, float, float, float]
 _SPURIOUS_SHARE = 0.005
 # Neighbouring points share their errors, so a match knows less than their number suggests.
 _INDEPENDENT_SHARE = 0.25
-_LOOSEST_METRES, _LOOSEST_RADIANS = 2.0, 1.0
+_LOOSEST_RADIANS = 1.0
 
 
 def within(metres: float, radians: float) -> Information:
     return metres**-2, 0.0, 0.0, metres**-2, 0.0, radians**-2
+
+
+FOUNDING = within(0.01, 0.003)
+"""Between a submap that begins afresh and its first keyframe."""
 
 
 def of_start(given: bool) -> Information:
@@ -24,12 +28,15 @@ def of_start(given: bool) -> Information:
     return within(0.2, 0.1) if given else within(0.001, 0.001)
 
 
-def of_odometry(motion: Pose) -> Information:
+def of_odometry(motion: Pose, broken: bool) -> Information:
+    """Between keyframes. Where the matching is `broken`, the robot may have been pushed or lifted."""
+    if broken:
+        return within(0.3, 0.2)
     metres = math.hypot(motion.x, motion.y)
     return within(0.01 + 0.05 * metres, 0.01 + 0.05 * (abs(motion.heading) + metres))
 
 
-def of_match(information: Floats, axes: float) -> Information:
+def of_match(information: Floats, axes: float, loosest_metres: float = 2.0) -> Information:
     """A match's information, less what is spurious, in axes that are turned by `axes` radians."""
     (xx, xy, xt), (_, yy, yt), (_, _, tt) = information.tolist()
     strong, weak, angle = _principal(xx, xy, yy)
@@ -38,10 +45,10 @@ def of_match(information: Floats, axes: float) -> Information:
     strong_t, weak_t, weak = cos * xt + sin * yt, (cos * yt - sin * xt) * kept, weak * kept**2
     cos, sin, share = math.cos(angle - axes), math.sin(angle - axes), _INDEPENDENT_SHARE
     return (
-        share * (cos * cos * strong + sin * sin * weak) + _LOOSEST_METRES**-2,
+        share * (cos * cos * strong + sin * sin * weak) + loosest_metres**-2,
         share * cos * sin * (strong - weak),
         share * (cos * strong_t - sin * weak_t),
-        share * (sin * sin * strong + cos * cos * weak) + _LOOSEST_METRES**-2,
+        share * (sin * sin * strong + cos * cos * weak) + loosest_metres**-2,
         share * (sin * strong_t + cos * weak_t),
         share * tt + _LOOSEST_RADIANS**-2,
     )

@@ -1,46 +1,114 @@
-"""Which submaps lie near a pose, and how far the robot may have drifted from each."""
+"""The submaps in the graph: which lie near a keyframe, and how far the robot may have drifted from each."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.compiled import kernel
+from robot_ql.geometry import Pose
+from robot_ql.mapping.slam.constraints import Information
+from robot_ql.mapping.slam.frames import ORIGIN, between, carried, placed
 from robot_ql.mapping.slam.growing import Rows
+from robot_ql.mapping.slam.pose_graph import MAP_FRAME, PoseGraph
+from robot_ql.mapping.slam.prior import PriorMap
+from robot_ql.mapping.slam.submap import Submap
+
+NEAR_METRES = 3.0
+"""A submap is near a pose if one of its keyframes is within this."""
+BREAK_SEPARATION = 80.0
+"""What is added across a break in the matching."""
+_LOOP_SEPARATION = 3.0
+
+
+class Place(NamedTuple):
+    """A submap in the graph."""
+
+    submap: Submap | PriorMap
+    node: int
+    travelled: float
+
+
+class Visit(NamedTuple):
+    """A keyframe in the graph."""
+
+    pose: Pose
+    """In the front end's frame."""
+    points: Floats
+    node: int
+    place: int
+    travelled: float
+
+
+class Closure(NamedTuple):
+    """A keyframe's pose as seen from an earlier submap."""
+
+    visit: Visit
+    place: int
+    motion: Pose
+    trust: Information
+
+
+class Surroundings(NamedTuple):
+    """From a keyframe to each submap that was finished before it."""
+
+    distances: Floats
+    separations: Floats
 
 
 class Places:
     """Submaps by number. The separation of two is the shortest travel between them, with closed loops as shortcuts."""
 
-    def __init__(self) -> None:
+    def __init__(self, graph: PoseGraph, prior: PriorMap | None) -> None:
+        self._graph, self._prior = graph, prior
+        self._places = [Place(prior, MAP_FRAME, 0.0)] if prior else []
+        self.first_own = len(self._places)
         self._members, self._links = Rows(2), Rows(3)
         self._linked: set[tuple[int, int]] = set()
-        self._count, self._source = 0, -1
-        self._separations: Floats = np.empty(0)
+        self._separations: dict[int, Floats] = {}
 
-    def add(self) -> int:
-        self._count, self._source = self._count + 1, -1
-        return self._count - 1
+    def __getitem__(self, number: int) -> Place:
+        return self._places[number]
 
-    def add_member(self, place: int, node: int) -> None:
-        """The node is a keyframe of that submap."""
-        self._members.append((place, node))
+    def add(self, place: Place, broken: bool) -> int:
+        number = len(self._places)
+        if number:
+            self.link(number - 1, number, place.travelled - self._places[-1].travelled + broken * BREAK_SEPARATION)
+        self._places.append(place)
+        return number
 
-    def link(self, first: int, second: int, metres: float) -> None:
+    def add_visit(self, visit: Visit) -> None:
+        self._members.append((visit.place, visit.node))
+
+    def link(self, first: int, second: int, metres: float = _LOOP_SEPARATION) -> None:
         if (first, second) not in self._linked:
             self._linked.add((first, second))
             self._links.append((first, second, metres))
-            self._source = -1
+            self._separations.clear()
+
+    def pose(self, number: int) -> Pose:
+        return self._graph.pose(self._places[number].node)
 
     def separations(self, source: int) -> Floats:
-        if source != self._source:
-            self._source, self._separations = source, _shortest_paths(self._links.array, self._count, source)
-        return self._separations
+        if source not in self._separations:
+            self._separations[source] = _shortest_paths(self._links.array, len(self._places), source)
+        return self._separations[source]
 
-    def separations_once(self, source: int) -> Floats:
-        return _shortest_paths(self._links.array, self._count, source)
+    def surroundings(self, visit: Visit) -> Surroundings:
+        earlier = max(visit.place - 1, self.first_own)
+        distances = _distances(self._members.array, self._graph.poses, visit.node, len(self._places))[:earlier]
+        if self._prior:
+            distances[0] = self._prior.distance(self._graph.pose(visit.node).point)
+        return Surroundings(distances, self.separations(visit.place)[:earlier])
 
-    def distances(self, poses: Floats, node: int) -> Floats:
-        """From a node to the nearest keyframe of each submap."""
-        return _distances(self._members.array, poses, node, self._count)
+    def surfels(self, numbers: list[int], seen_from: Pose = ORIGIN) -> Floats:
+        """Those of some submaps, where the graph puts them."""
+        parts = []
+        for number in numbers:
+            submap = self._places[number].submap
+            frame = between(seen_from, carried(ORIGIN, submap.pose, self.pose(number)))
+            parts.append(placed(submap.surfels, frame[:]))
+        return np.concatenate(parts)
 
 
 @kernel
