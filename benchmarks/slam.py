@@ -165,6 +165,8 @@ def corridors(seed):
         "a door every 25 m": {"door_every": 25},
         "identical doors every 5 m, 15 m of range": {"door_every": 5, "regular": True, "reach": 15},
         "a scan every metre, wheels twice as bad": {"step": 1.0, "wheels": 2},
+        "someone walking ahead": {"people": 1},
+        "three people walking ahead": {"people": 3},
         "bent scans, 15 m of range": {"twist": 0.003, "reach": 15},
     }
     for name, options in buildings.items():

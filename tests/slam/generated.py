@@ -15,6 +15,7 @@ from robot_ql.simulation.scene import edges_of
 from robot_ql.simulation.simulator import Simulator
 
 ANGLES = np.radians(np.arange(180) - 90.0)
+_BODY = 0.2 * np.exp(1j * math.tau / 8 * (np.arange(8)[:, None] + [0, 1]))
 
 
 def corridors(route, rng, door_every, regular=False):
@@ -52,8 +53,11 @@ def ranges_from(pose, edges):
     return np.where((metres > 0) & (share >= 0) & (share <= 1), metres, np.inf).min(axis=1)
 
 
-def corridor_log(route, seed=0, step=0.4, door_every=8.0, regular=False, reach=50.0, wheels=1.0, twist=0.0):
-    """A log and its true poses. `wheels` scales the odometry's errors, and `twist` bends each scan by that share."""
+def corridor_log(route, seed=0, step=0.4, door_every=8.0, regular=False, reach=50.0, wheels=1.0, twist=0.0, people=0):
+    """A log and its true poses. `wheels` scales the odometry's errors, and `twist` bends each scan by that share.
+
+    So many `people` stroll ahead of the robot.
+    """
     rng = np.random.default_rng(seed)
     edges = edges_of(corridors(route, rng, door_every, regular)) @ np.array([1, 1j])
     poses, odometry, readings = drive_along(route, step), Pose(0.0, 0.0, 0.0), []
@@ -62,7 +66,15 @@ def corridor_log(route, seed=0, step=0.4, door_every=8.0, regular=False, reach=5
         noise = rng.normal(size=3) * wheels * math.sqrt(forward + abs(turn) + 1e-9) * (0.015, 0.005, 0.015)
         forward, turn = forward * (1 + 0.02 * wheels), turn * (1 - 0.03 * wheels) + 0.005 * wheels * forward
         odometry = odometry.ahead(forward + noise[0], left + noise[1], turn + noise[2])
-        ranges = ranges_from(pose, edges) * (1 + twist * ANGLES) + rng.normal(0, 0.012, len(ANGLES))
+        leads = 3 + 2 * np.arange(people) + 1.5 * np.sin(number * step / 3 + np.arange(people))
+        walkers = [
+            poses[min(number + int(lead / step), len(poses) - 1)].ahead(lead % step, 0.6 * (-1) ** each)
+            for each, lead in enumerate(leads)
+        ]
+        bodies = np.array([complex(*each.point) + _BODY for each in walkers]).reshape(-1, 2)
+        ranges = ranges_from(pose, np.concatenate([edges, bodies])) * (1 + twist * ANGLES) + rng.normal(
+            0, 0.012, len(ANGLES)
+        )
         ranges = np.where(ranges < reach, ranges.round(2), np.inf)
         readings.append(scan_reading(number * 0.5, ANGLES, ranges, odometry))
     path = Path("corridors.clf")
@@ -108,3 +120,21 @@ def tour(world, start, goals, seed=0, pause=3):
             turn_rate += np.clip(np.clip(3 * off, -2, 2) - turn_rate, -0.6, 0.6)
     robot.close()
     return readings, poses
+
+
+def through_every_room(plan):
+    """Points that lead from the middle of the first room to the middle of every other, and back."""
+    middles = [floor.centroid.coords[0] for floor in plan.floors]
+    seen, points = {0}, [middles[0]]
+
+    def explore(room):
+        for door in plan.doors:
+            if room in door.rooms and (beyond := door.beyond(room)) not in seen:
+                seen.add(beyond)
+                way = [door.facing(beyond).ahead(metres).point for metres in (-0.5, 0.5)]
+                points.extend([*way, middles[beyond]])
+                explore(beyond)
+                points.extend([*way[::-1], middles[room]])
+
+    explore(0)
+    return points

@@ -11,6 +11,7 @@ from robot_ql.localization.odometry import Odometer
 from robot_ql.localization.scan_matcher import Match, align
 from robot_ql.mapping.slam.constraints import along
 from robot_ql.mapping.slam.correlative import search
+from robot_ql.mapping.slam.foreground import PeopleFilter
 from robot_ql.mapping.slam.frames import ORIGIN, between, differ, placed
 from robot_ql.mapping.slam.scans import ScanAssembler, surfels_of
 from robot_ql.mapping.slam.slicing import complete
@@ -56,6 +57,7 @@ class FrontEnd:
         self.pose, self.scans, self._robot = start, ScanAssembler(lidar), robot
         self._odometer: Odometer | None = None
         self._other_scans, self._sweep_trials, self._sweep_lead = ScanAssembler(lidar, backwards=True), 0, 0.0
+        self._people = PeopleFilter()
         self._wheels = WheelCalibration()
         self._active: list[Submap] = []
         self._last_keyframe, self._last_motion, self._surprised = start, ORIGIN, False
@@ -166,8 +168,10 @@ class FrontEnd:
             active.append(Submap(self.pose, self.scans.reach, spare))
         surfels = surfels_of(points, self.scans.origin)
         in_frame = placed(surfels, self.pose[:])
+        lidar_at = self.pose.ahead(*self.scans.origin).point
+        fixed = self._people.without(in_frame, lidar_at)
         for submap in active:
-            submap.insert(in_frame)
+            submap.insert(fixed)
             submap.metres += math.dist(self.pose.point, self._last_keyframe.point)
         self._last_keyframe, self._scans_since, self._keyframes = self.pose, 0, self._keyframes + 1
         return Keyframe(self.pose, points, surfels, self.scans.openings(), information, tuple(active))

@@ -5,7 +5,7 @@ import math
 from robot_ql.arrays import Floats
 from robot_ql.geometry import Pose, wrap
 from robot_ql.mapping.slam.constraints import grip
-from robot_ql.mapping.slam.frames import ORIGIN, between
+from robot_ql.mapping.slam.frames import ORIGIN, between, differ
 
 _STRETCH_METRES, _STRETCH_RADIANS, _FIRM_INFORMATION = 0.2, 0.4, 3000.0
 _PRIOR_METRES, _MEMORY, _WORST_ERROR = 3.0, 0.999, 0.25
@@ -21,15 +21,24 @@ class WheelCalibration:
         self._covariance = _TURN_VARIANCE, 0.0, _VEER_VARIANCE
         self._reported = ORIGIN
         self._since: Pose | None = None
-        self._firm = False
+        self._firm = self._turned = self._missing = False
+        self._last, self._pace = ORIGIN, ORIGIN
 
     def corrected(self, motion: Pose) -> Pose:
+        """If the wheels never turn although the robot moves, there is no odometry, and it is taken to keep its pace."""
+        self._turned = self._turned or motion != ORIGIN
+        if self._missing and not self._turned:
+            return self._pace
         self._reported, scale = self._reported.ahead(*motion), self._true_metres / self._reported_metres
         return Pose(motion.x * scale, motion.y * scale, motion.heading * self._turn_scale + motion.x * self._veer)
 
     def compare(self, pose: Pose, information: Floats) -> None:
         """Learn from a matched pose, once the wheels have reported enough motion since the last."""
-        reported = self._reported
+        if not self._turned and self._since:
+            self._missing = self._missing or differ(pose, self._since, _STRETCH_METRES, _STRETCH_RADIANS)
+            step = between(self._last, pose)
+            self._pace = Pose(*((old + new) / 2 for old, new in zip(self._pace, step, strict=True)))
+        self._last, reported = pose, self._reported
         if self._since and abs(reported.x) < _STRETCH_METRES and abs(reported.heading) < _STRETCH_RADIANS:
             return
         firm = grip(information) > _FIRM_INFORMATION
