@@ -9,7 +9,7 @@ import numpy as np
 from robot_ql.geometry import Pose
 from robot_ql.localization.scan_matcher import DistanceField, align, field_of_surfels
 from robot_ql.mapping.slam import constraints
-from robot_ql.mapping.slam.frames import ORIGIN, between, carried, differ
+from robot_ql.mapping.slam.frames import ORIGIN, between, carried
 from robot_ql.mapping.slam.front_end import SIGMA, Keyframe
 from robot_ql.mapping.slam.loop_search import LoopSearch
 from robot_ql.mapping.slam.places import NEAR_METRES, Closure, Place, Places, Surroundings, Visit
@@ -21,7 +21,7 @@ from robot_ql.mapping.slam.submap import FIELD_REACH, FIELD_RESOLUTION, Submap
 _TRACKED_SEPARATION, _MATCHES_PER_KEYFRAME = 60.0, 2
 _TRACKING_PRIOR = np.diag([0.15**-2, 0.15**-2, 0.1**-2])
 _LOOP_INLIERS, _LINK_INLIERS, _LINK_GRIP = 0.4, 0.5, 2 / SIGMA**2
-_STRAINED_METRES, _METRES_PER_RADIAN, _LEAST_PAUSE, _PAUSE_SHARE = 0.04, 4.0, 3, 0.05
+_STRAINED_METRES, _METRES_PER_RADIAN, _LEAST_PAUSE, _PAUSE_SHARE = 0.04, 4.0, 3, 0.12
 _LONGEST_QUEUE, _CACHED_FIELDS = 30, 16
 
 
@@ -113,7 +113,7 @@ class BackEnd:
     def _track(self, visit: Visit, place: int) -> bool:
         frame = self._places[place].submap.pose
         expected = carried(self.graph.pose(visit.node), self._places.pose(place), frame)
-        match = align(self._field(place), visit.points, expected, _TRACKING_PRIOR, sigma=SIGMA)
+        match = align(self._field(place), visit.points, expected, _TRACKING_PRIOR, sigma=SIGMA, iterations=10)
         if match.inliers < _LOOP_INLIERS:
             return False
         off = between(expected, match.pose)

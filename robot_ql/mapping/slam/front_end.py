@@ -30,6 +30,7 @@ _FIRST_KEYFRAMES, _RESTING_SCANS, _RESTING_KEYFRAMES = 3, 20, 2
 _SHARP_RADIANS, _WAITING_METRES, _WAITING_INLIERS = 0.03, 0.7, 0.7
 _SUBMAP_KEYFRAMES, _SUBMAP_METRES, _LEAST_SUBMAP_KEYFRAMES = 15, 6.0, 4
 _ODOMETRY_METRES, _ODOMETRY_SHARE, _ODOMETRY_RADIANS, _ODOMETRY_TURN_SHARE = 0.02, 0.2, 0.03, 0.3
+_CAPTURE_METRES, _WIDEST_CAPTURE = 0.05, 0.2
 _DOUBTED_SHARE, _POOR_INLIERS, _OVERRULING_COST = 0.8, 0.2, 6.0
 _OVERRULING_SHARE, _OVERRULING_POINTS = 1.2, 4
 _SURPRISE_METRES, _SURPRISE_RADIANS = 0.06, 0.06
@@ -102,7 +103,8 @@ class FrontEnd:
         metres = math.hypot(motion.x, motion.y)
         prior[0, 0] = prior[1, 1] = (_ODOMETRY_METRES + _ODOMETRY_SHARE * metres) ** -2
         prior[2, 2] = (_ODOMETRY_RADIANS + _ODOMETRY_TURN_SHARE * (abs(motion.heading) + metres / 3)) ** -2
-        best = align(field, points, expected, prior, sigma=SIGMA)
+        capture = min(_CAPTURE_METRES + metres + abs(motion.heading), _WIDEST_CAPTURE)
+        best = align(field, points, expected, prior, sigma=SIGMA, capture=capture)
         doubted = _DOUBTED_SHARE * self._usual_inliers
         if best.inliers >= doubted and not self._surprised:
             return best

@@ -23,7 +23,7 @@ MAP_FRAME = 0
 # An edge's columns: two nodes, the second's pose as seen from the first, the information's upper triangle, a flag.
 _START, _END, _MOTION, _INFORMATION, _ROBUST = 0, 1, 2, 5, 11
 _CAUCHY_CHI_SQUARED = 25.0
-_SPREAD_CONTROLS, _RECENT_CONTROLS, _RECENT_SPACING = 70, 20, 6
+_SPREAD_CONTROLS, _RECENT_CONTROLS, _RECENT_SPACING = 50, 15, 8
 _EDGES_AT_ONCE, _EDGE_MICROSECONDS, _BLOCK_MICROSECONDS = 4000, 0.2, 1.2
 _NONE = -1
 

@@ -83,10 +83,11 @@ def _assemble(
         turn[row, _X], turn[row, _Y] = cos * x + sin * y, cos * y - sin * x
     for row in range(len(scan)):
         returned = 0 < scan[row, _RANGE] <= reach
-        metres, beam = scan[row, _RANGE] if returned else 1.0, turn[kept + row]
-        beam[_ANGLE], beam[_RANGE], beam[_TIME] = scan[row, _ANGLE], metres if returned else np.inf, scan[row, _TIME]
-        beam[_X] = beams[row, 0] + metres * math.cos(beams[row, 2])
-        beam[_Y] = beams[row, 1] + metres * math.sin(beams[row, 2])
+        metres, new = scan[row, _RANGE] if returned else 1.0, kept + row
+        turn[new, _ANGLE], turn[new, _TIME] = scan[row, _ANGLE], scan[row, _TIME]
+        turn[new, _RANGE], heading = metres if returned else np.inf, beams[row, 2]
+        x, y = beams[row, 0] + metres * math.cos(heading), beams[row, 1] + metres * math.sin(heading)
+        turn[new, _X], turn[new, _Y] = x, y
     return turn, _thinned(turn)
 
 

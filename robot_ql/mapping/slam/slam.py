@@ -1,6 +1,7 @@
 """Online SLAM, fed one reading at a time."""
 
 import math
+from array import array
 
 import numpy as np
 
@@ -37,8 +38,8 @@ class Slam:
         self._front, self._back = FrontEnd(robot, robot.lidar, start), BackEnd(self._prior)
         corner = self._prior.corner_near(start.point) if self._prior else start.point
         self._grid = OccupancyGrid(self._front.scans.origin, corner)
-        self._track = Rows(3)
-        """The front end's pose at each reading."""
+        self._track = array("d")
+        """The front end's x, y and heading at each reading."""
         self._keyframes = Rows(2)
         """The number of each keyframe's reading, and its node."""
         self._job: Sliced[None] | None = None
@@ -66,11 +67,11 @@ class Slam:
     def update(self, reading: Reading) -> None:
         """Match the scan, and then do a bounded share of the work that is waiting."""
         keyframe = self._front.update(reading)
-        number = self._track.append(self._front.pose)
+        self._track.extend(self._front.pose)
         if keyframe:
             node = self._back.add(keyframe)
             self._grid.add(node, keyframe.surfels, keyframe.openings)
-            self._keyframes.append((number, node))
+            self._keyframes.append((len(self._track) // 3 - 1, node))
             self._job = self._job or self._work()
         if self._job and advance(self._job, self._budget):
             self._job = None
@@ -91,9 +92,9 @@ class Slam:
 
     def trajectory(self) -> Floats:
         """A row for each reading so far: x, y and heading, by the latest optimisation."""
-        track = self._track.array
+        track = np.array(self._track).reshape(-1, 3)
         if not len(self._keyframes):
-            return track.copy()
+            return track
         numbers, nodes = self._keyframes.array.astype(int).T
         poses, points = self._back.graph.poses[nodes], track[:, 0] + 1j * track[:, 1]
         turns = np.exp(1j * (poses[:, 2] - track[numbers, 2]))
