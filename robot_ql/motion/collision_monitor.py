@@ -12,6 +12,7 @@ from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.localization.odometry import lidar_mount, sonar_mounts
 from robot_ql.robot.interface import TICK_SECONDS
+from robot_ql.robot.spec import RobotSpec
 
 _STANDOFF_AHEAD, _STANDOFF_ASIDE = 0.07, 0.025
 _REACTION_SECONDS = 0.25
@@ -21,8 +22,8 @@ _FURTHEST_BRAKING = 3.0
 class CollisionMonitor:
     """The speed limit that the nearest echo and the plan allow."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan, robot = plan, plan.robot
+    def __init__(self, robot: RobotSpec, plan: Plan | None = None) -> None:
+        self._plan = plan
         self.horizon = robot.top_speed * (_REACTION_SECONDS + robot.top_speed / (2 * robot.acceleration))
         """Metres that it takes to stop from top speed."""
         self._radius, self._braking = robot.radius, robot.acceleration
@@ -38,15 +39,18 @@ class CollisionMonitor:
         )
         self.speed_limit = math.inf
 
-    def observe(self, pings: Floats, scan: Floats, pose: Pose | None) -> None:
+    def observe(self, pings: Floats, scan: Floats, pose: Pose | None = None) -> None:
         room = _room_by_sonars(pings, self._mounts, self._radius, self._rooms)
-        if pose:
-            plan = self._plan
+        if pose and (plan := self._plan):
             room = min(room, _room_on_plan(plan.clearance, plan.grid.origin, pose[:], self._radius, self.horizon))
         if self._lidar_mount is not None:
             self._scanned.append(_room_by_lidar(scan, self._lidar_mount, self._radius) - self._blind)
             room = min(room, *self._scanned)
         self.speed_limit = self.speed_within(room)
+
+    def allowed(self, speed: float, bumped: bool, docking: bool) -> float:
+        """While `docking`, only the bumper stops the robot."""
+        return speed if speed <= 0 else 0.0 if bumped else speed if docking else min(speed, self.speed_limit)
 
     def speed_within(self, room: float) -> float:
         lag = self._braking * _REACTION_SECONDS

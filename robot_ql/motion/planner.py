@@ -22,7 +22,7 @@ COMFORT_MARGIN = 0.25
 _CLEAR_OF_DOOR = 0.04
 _RUN_OUT = 0.25
 _USEFUL_SHARE_OF_RANGE = 0.75
-_STAGING_METRES = _HIDDEN_WITHIN = 0.5
+STAGING_METRES = _HIDDEN_WITHIN = 0.5
 _BLOCK_CELLS, _FINE_BLOCK_CELLS, _HEMMED_IN_CELLS, _BORDER_CELLS = 8, 2, 600, 9
 
 
@@ -53,7 +53,7 @@ def through(plan: Plan, door: Door, into: int) -> Destination:
 
 def staging_pose(plan: Plan) -> Pose:
     """Where the straight approach to the dock begins."""
-    return plan.require_charger().ahead(-_STAGING_METRES)
+    return plan.require_charger().ahead(-STAGING_METRES)
 
 
 def check_dock(plan: Plan) -> None:

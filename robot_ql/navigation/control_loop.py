@@ -83,7 +83,7 @@ class ControlLoop:
         self.watchers: list[Callable[[Tick], object]] = []
         self.cancelled = False
         """Any thread may set this. The next tick clears it and raises CancelledError."""
-        self._wheels, self._safety = VelocityLimiter(plan.robot), CollisionMonitor(plan)
+        self._wheels, self._safety = VelocityLimiter(plan.robot), CollisionMonitor(plan.robot, plan)
         self.obstacles = ObstacleLayer(plan)
         self.reading = robot.step(0.0, 0.0)
         self._started = self.reading.time
@@ -121,8 +121,7 @@ class ControlLoop:
         wheels, localizer = self._wheels, self.localizer
         if self.reading.bumper and sum(wheels.speeds) > 0:
             wheels.speeds = 0.0, 0.0
-        if speed > 0:
-            speed = 0.0 if self.reading.bumper else speed if docking else min(speed, self._safety.speed_limit)
+        speed = self._safety.allowed(speed, self.reading.bumper, docking)
         self.at_brink = False
         if speed and trusting and (berth := self.berth()):
             limit = self._safety.speed_within(berth.room(math.copysign(self._safety.horizon, speed)))

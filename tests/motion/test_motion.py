@@ -76,7 +76,7 @@ def test_the_robot_still_steers_where_the_floor_caps_its_wheels():
 
 
 def test_the_safety_stop_holds_through_one_lost_echo_and_ignores_walls_alongside():
-    safety = CollisionMonitor(SIX_ROOMS)
+    safety = CollisionMonitor(SIX_ROOMS.robot, SIX_ROOMS)
     limits = []
     for sensor, metres in ((3, 0.05), (0, 0.06), (0, math.inf), (0, math.inf)):
         safety.observe(np.array([(sensor, metres, 0)]), np.empty((0, 3)), Pose(2, 2, 0))

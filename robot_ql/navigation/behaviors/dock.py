@@ -1,6 +1,7 @@
 """Onto the charger and off it."""
 
 import math
+from typing import Protocol
 
 from robot_ql.geometry import Pose, wrap
 from robot_ql.motion.planner import Destination, staging_pose
@@ -8,12 +9,25 @@ from robot_ql.navigation.actions import ActionStatus
 from robot_ql.navigation.behaviors.localize import undock
 from robot_ql.navigation.behaviors.navigate import navigate
 from robot_ql.navigation.control_loop import ControlLoop, CutShortError
+from robot_ql.robot.interface import Reading
 
 # Each retry aims to one side, in case the pose is off in a direction that the sensors cannot see.
-_AIMS_ASIDE = (0.0, 0.05, -0.05, 0.1, -0.1)
+AIMS_ASIDE = (0.0, 0.05, -0.05, 0.1, -0.1)
 _APPROACH_SPEED, _CREEP_SPEED, _CREEP_FROM = 0.14, 0.05, 0.1
 _STEERING_GAIN, _STEERING_REACH = 2.5, 0.14
 _OVERSHOOT, _APPROACH_SECONDS = 0.12, 20
+
+
+class Drive(Protocol):
+    """What the last approach needs of a control loop, with a plan or without."""
+
+    time: float
+    pose: Pose
+    reading: Reading
+
+    def tick(self, speed: float, turn_rate: float, *, docking: bool = False) -> None: ...
+
+    def wait(self, seconds: float) -> None: ...
 
 
 def dock(loop: ControlLoop, room: int) -> int:
@@ -21,14 +35,14 @@ def dock(loop: ControlLoop, room: int) -> int:
     if loop.reading.charging:
         return 1
     charger, staging = loop.plan.require_charger(), staging_pose(loop.plan)
-    for attempt, aside in enumerate(_AIMS_ASIDE, start=1):
+    for attempt, aside in enumerate(AIMS_ASIDE, start=1):
         undock(loop)
         status = navigate(loop, room, Destination(staging.ahead(0, aside).point, tolerance=0.25))
         if status == ActionStatus.UNSAFE:
             raise CutShortError(ActionStatus.LOST)
         if status != ActionStatus.DONE:
             break
-        if _approach(loop, charger.ahead(0, aside)):
+        if approach(loop, charger.ahead(0, aside)):
             return attempt
         if loop.gauge.charge < 0.005:
             raise CutShortError(ActionStatus.EMPTY)
@@ -36,7 +50,8 @@ def dock(loop: ControlLoop, room: int) -> int:
     return 0
 
 
-def _approach(loop: ControlLoop, target: Pose) -> bool:
+def approach(loop: Drive, target: Pose) -> bool:
+    """From the staging pose onto the dock. It tells whether charging was sensed."""
     deadline = loop.time + _APPROACH_SECONDS
     while not loop.reading.charging and not loop.reading.bumper and loop.time < deadline:
         ahead, aside = target.offset_of(*loop.pose.point)
