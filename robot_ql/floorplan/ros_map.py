@@ -1,14 +1,16 @@
 """Maps in the ROS map_server format: a YAML file that describes an image."""
 
 import math
+import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import shapely
 from PIL import Image, UnidentifiedImageError
 from pydantic import Field, field_validator, model_validator
 from scipy import ndimage
@@ -21,11 +23,14 @@ from robot_ql.yaml_files import Section, read_yaml, validate
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 MAX_PIXELS = 50_000_000
 MAX_BUILDING_METRES = 150.0
+FLOOR_GREY, UNKNOWN_GREY, WALL_GREY = 254, 205, 0
+"""As ROS's map saver writes them."""
 
-_SAVER_UNKNOWN_GREY = 205
 _FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF", "WEBP")
 _WIDEST_RAY = 0.15
 _CROP_MARGIN = 0.6
+_STRAY_GAP, _LARGEST_STRAY_AREA, _LARGEST_STRAY_SHARE = 1.0, 6.0, 0.25
+_NOT_A_NUMBER = re.compile(r"[-+]?(\.?nan(\(\w*\))?|1\.#(ind|qnan)0*)", re.IGNORECASE)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -56,6 +61,13 @@ class MapDescription(Section):
     @classmethod
     def _any_letter_case(cls, given: Any) -> Any:
         return given.lower() if isinstance(given, str) else given
+
+    @field_validator("origin", mode="before")
+    @classmethod
+    def _unset_yaw_is_zero(cls, given: Any) -> Any:
+        """ROS's map saver writes `-nan` as the yaw of a map whose orientation was never set."""
+        is_unset = isinstance(given, list | tuple) and len(given) == 3 and _NOT_A_NUMBER.fullmatch(str(given[2]))
+        return (*given[:2], 0.0) if is_unset else given
 
     @field_validator("copied_from")
     @classmethod
@@ -94,11 +106,54 @@ class OccupancyMap:
         """Metres along the array's columns and rows, as points in the map's own frame."""
         return _placed(points, self.origin)
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of the whole image that the crop covers."""
+        (bottom, left), (height, width) = self.offset, self.free.shape
+        return slice(bottom, bottom + height), slice(left, left + width)
+
+    def footprint(self) -> shapely.Polygon:
+        height, width = np.multiply(self.free.shape, self.resolution)
+        return shapely.transform(shapely.box(0, 0, width, height), self.to_frame)
+
+    def cropped(self, rows: slice, columns: slice) -> "OccupancyMap":
+        x, y = self.to_frame(np.array([columns.start, rows.start]) * self.resolution).tolist()
+        return replace(
+            self,
+            occupancy=self.occupancy[rows, columns].copy(),
+            free=self.free[rows, columns].copy(),
+            origin=(x, y, self.origin[2]),
+            offset=(self.offset[0] + rows.start, self.offset[1] + columns.start),
+        )
+
+    def cropped_to(self, area: shapely.Geometry) -> "OccupancyMap":
+        """The rows and columns that an area of the map's frame touches."""
+        cells = self._to_cells(shapely.get_coordinates(area))
+        low, high = np.floor(cells.min(axis=0)).clip(0, np.subtract(self.free.shape, 1)), cells.max(axis=0).clip(0)
+        return self.cropped(*(slice(int(low[axis]), int(high[axis]) + 1) for axis in (0, 1)))
+
+    def resampled(self, cells: Ints, origin: tuple[float, float, float], pixel: float, shape: tuple[int, ...]) -> Ints:
+        """An array on this map, looked up at the centres of another grid in its frame. Zero off the map."""
+        centres = _placed(np.array([[0.5, 0.5], [0.5, 1.5], [1.5, 0.5]]) * pixel, origin)
+        first, above, beside = self._to_cells(centres) - 0.5
+        steps = np.column_stack([above - first, beside - first])
+        # The nudge decides centres that lie exactly on an edge the same way everywhere.
+        return np.asarray(ndimage.affine_transform(cells, steps, first + 1e-6, shape, order=0, mode="grid-constant"))
+
+    def _to_cells(self, points: Floats) -> Floats:
+        """Points of the map's frame, as rows and columns with their fractions."""
+        return _placed(points - self.origin[:2], (0, 0, -self.origin[2]))[:, ::-1] / self.resolution
+
 
 def read_map(path: Path) -> OccupancyMap:
     """The map that a ROS map YAML describes."""
+    return cropped_to_building(read_whole_map(path), path)
+
+
+def read_whole_map(path: Path) -> OccupancyMap:
+    """The same uncropped, so it need have no floor."""
     description = read_description(path)
-    return load_map(description, find_image(description, path), path)
+    return map_of_pixels(description, *read_pixels(find_image(description, path)))
 
 
 def read_description(path: Path) -> MapDescription:
@@ -133,21 +188,19 @@ def find_image(description: MapDescription, path: Path) -> Path:
 
 def load_map(description: MapDescription, image: Path, source: Path) -> OccupancyMap:
     """`image` read as `description` says. Errors name `source`."""
-    note_input(image, Role.IMAGE)
-    grey, opaque = _read_pixels(image)
+    return cropped_to_building(map_of_pixels(description, *read_pixels(image)), source)
+
+
+def map_of_pixels(description: MapDescription, grey: Ints, opaque: Bools) -> OccupancyMap:
+    """The uncropped map of an image's pixels, bottom row first."""
     occupancy_of, is_free = _meaning_of_greys(description)
-    free = is_free[grey] & opaque
-    rows, columns = _building_window(free, description.resolution, source)
-    occupancy = np.where(opaque[rows, columns], occupancy_of[grey[rows, columns]], np.int8(UNKNOWN))
-    x, y = _placed(np.array([columns.start, rows.start]) * description.resolution, description.origin)
-    return OccupancyMap(
-        occupancy=occupancy,
-        free=free[rows, columns].copy(),
-        resolution=description.resolution,
-        origin=(float(x), float(y), description.origin[2]),
-        image_shape=(grey.shape[0], grey.shape[1]),
-        offset=(rows.start, columns.start),
-    )
+    occupancy, free = np.where(opaque, occupancy_of[grey], np.int8(UNKNOWN)), is_free[grey] & opaque
+    shape = grey.shape[0], grey.shape[1]
+    return OccupancyMap(occupancy, free, description.resolution, description.origin, shape, (0, 0))
+
+
+def cropped_to_building(map: OccupancyMap, source: Path) -> OccupancyMap:
+    return map.cropped(*_building_window(map.free, map.resolution, source))
 
 
 def _placed(points: Floats, origin: tuple[float, float, float]) -> Floats:
@@ -156,8 +209,9 @@ def _placed(points: Floats, origin: tuple[float, float, float]) -> Floats:
     return np.asarray(points @ np.array([[cos, sin], [-sin, cos]]) + np.array([x, y]))
 
 
-def _read_pixels(path: Path) -> tuple[Ints, Bools]:
+def read_pixels(path: Path) -> tuple[Ints, Bools]:
     """Each pixel's grey (the mean of its colours) and whether it is opaque, bottom row first."""
+    note_input(path, Role.IMAGE)
     too_large = f"{path}: larger than the limit of {MAX_PIXELS // 10**6} million pixels. Crop or shrink it."
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
@@ -198,21 +252,21 @@ def _meaning_of_greys(description: MapDescription) -> tuple[Ints, Bools]:
     occupancy[free] = FREE
     occupancy[chance > high] = OCCUPIED
     # Several ROS 2 releases saved a free_thresh that would turn their own "unknown" into floor.
-    if free[_SAVER_UNKNOWN_GREY]:
-        occupancy[_SAVER_UNKNOWN_GREY], free[_SAVER_UNKNOWN_GREY] = UNKNOWN, False
+    if free[UNKNOWN_GREY]:
+        occupancy[UNKNOWN_GREY], free[UNKNOWN_GREY] = UNKNOWN, False
     return occupancy, free
 
 
 def _building_window(free: Bools, resolution: float, source: Path) -> tuple[slice, slice]:
-    """The rows and columns round the floor, leaving out lone rays and specks."""
+    """The rows and columns round the floor, leaving out lone rays, specks and stray patches."""
     if not free.any():
         raise InputError(
-            f"{source}: the map has no free floor. Floor must be white and opaque; "
-            "if it is black, set `negate: 1` (`negate=True` for a bare image)."
+            f"{source}: the map has no free floor. Floor must be white and opaque. If it is grey, raise "
+            "`free_thresh`, or import the image alone. If it is black, set `negate: 1` (`negate=True` for an image)."
         )
     outer = _bounds(free)
     broad = ndimage.minimum_filter(free[outer], math.ceil(_WIDEST_RAY / resolution), mode="constant")
-    inner = _bounds(broad if broad.any() else free[outer])
+    inner = _bounds(_without_strays(broad, resolution) if broad.any() else free[outer])
     height, width = ((span.stop - span.start) * resolution for span in inner)
     if max(height, width) > MAX_BUILDING_METRES:
         raise InputError(
@@ -225,6 +279,17 @@ def _building_window(free: Bools, resolution: float, source: Path) -> tuple[slic
         for base, span, size in zip(outer, inner, free.shape, strict=True)
     )
     return rows, columns
+
+
+def _without_strays(floor: Bools, resolution: float) -> Bools:
+    """Less the small patches far from the rest, which a mirror or a jump in the robot's pose leaves."""
+    step = math.ceil(_STRAY_GAP / resolution)
+    rows, columns = (np.arange(0, size, step) for size in floor.shape)
+    counts = np.add.reduceat(np.add.reduceat(floor, rows, axis=0, dtype=np.int32), columns, axis=1)
+    patches, _ = ndimage.label(counts, np.ones((3, 3)))
+    areas = np.bincount(patches.ravel(), counts.ravel()) * resolution**2
+    is_kept = areas >= min(_LARGEST_STRAY_AREA, _LARGEST_STRAY_SHARE * areas.max())
+    return np.asarray(floor & is_kept[patches][np.ix_(*(np.arange(size) // step for size in floor.shape))])
 
 
 def _bounds(mask: Bools) -> tuple[slice, slice]:

@@ -1,15 +1,16 @@
 """Doors: the stretches of a border between two rooms that the robot can drive across."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 
 from robot_ql.mapping.reach import Lanes
 
 _STRAIGHT_ENOUGH = 0.1
+_SHORTEST_BENT_LANE = 0.9
 
 
 class Doorway(NamedTuple):
@@ -26,26 +27,29 @@ def find_doorways(shapes: Mapping[int, shapely.Polygon], lanes: Lanes, narrowest
     doorways = []
     for first, second in shapely.STRtree(borders).query(borders, "intersects").T:
         if first < second:
-            for side in _straight_sides(borders[first].intersection(borders[second])):
-                for middle, width in _crossings(side, lanes):
-                    if width >= narrowest - 0.01:
-                        at = (round(middle.x, 2), round(middle.y, 2))
-                        doorways.append(Doorway((rooms[first], rooms[second]), at, max(round(width, 2), narrowest)))
+            for border in shapely.get_parts(shapely.line_merge(borders[first].intersection(borders[second]))):
+                for middle, width in _crossings(border, lanes, narrowest):
+                    at = (round(middle.x, 2), round(middle.y, 2))
+                    doorways.append(Doorway((rooms[first], rooms[second]), at, max(round(width, 2), narrowest)))
     return doorways
 
 
-def _straight_sides(border: shapely.Geometry) -> Iterator[shapely.LineString]:
-    for line in shapely.get_parts(shapely.line_merge(border)):
-        yield from map(shapely.LineString, pairwise(line.simplify(_STRAIGHT_ENOUGH).coords))
+def _crossings(border: shapely.LineString, lanes: Lanes, narrowest: float) -> Iterator[tuple[shapely.Point, float]]:
+    """The middle and width of each lane across `border`, with the floor that gives the lane its clearance.
 
-
-def _crossings(side: shapely.LineString, lanes: Lanes) -> Iterator[tuple[shapely.Point, float]]:
-    """The middle and width of each lane across `side`, with the floor that gives the lane its clearance."""
-    if not lanes.shape.intersects(side):
+    A door is straight, so a wide lane across a bend makes several. A narrow one is measured from end to end.
+    """
+    if not lanes.shape.intersects(border):
         return
-    spans: list[list[float]] = []
-    pieces = shapely.get_parts(shapely.line_merge(side.intersection(lanes.shape)))
-    for start, end in sorted(sorted(side.project(shapely.get_point(piece, [0, -1]))) for piece in pieces):
-        spans.append([start - lanes.clearance, end + lanes.clearance])
-    for start, end in np.clip(spans, 0, side.length).reshape(-1, 2).tolist():
-        yield side.interpolate((start + end) / 2), end - start
+    for lane in shapely.get_parts(shapely.line_merge(border.intersection(lanes.shape))):
+        corners = lane.simplify(_STRAIGHT_ENOUGH).coords
+        doors = []
+        for number, ends in enumerate(pairwise(corners)):
+            side = shapely.LineString(ends)
+            before, after = lanes.clearance * (number == 0), lanes.clearance * (number == len(corners) - 2)
+            middle = side.interpolate(max(side.length + after - before, 0) / 2)
+            doors.append((lane.interpolate(lane.project(middle)), side.length + before + after))
+        wide = [door for door in doors if door[1] >= narrowest - 0.01]
+        if len(doors) > 1 and (lane.length < _SHORTEST_BENT_LANE or not wide):
+            wide = [(lane.interpolate(lane.length / 2), math.dist(corners[0], corners[-1]) + 2 * lanes.clearance)]
+        yield from wide

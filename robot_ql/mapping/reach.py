@@ -40,12 +40,12 @@ def reachable_rooms(rooms: Ints, indoors: Bools, lanes: Lanes, robot_radius: flo
     Floor that can only be reached through another room goes to that room. Floor that no room keeps is
     numbered one above the highest room.
     """
-    reached = _largest_part(lanes.cells & indoors)
+    reached = largest_part(lanes.cells & indoors)
     cores = np.zeros_like(rooms)
     windows = [(room, window) for room, window in enumerate(ndimage.find_objects(rooms), start=1) if window]
     for room, window in windows:
         around = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in window)
-        core = _largest_part(reached[around] & (rooms[around] == room))
+        core = largest_part(reached[around] & (rooms[around] == room))
         elsewhere = reached[around] & (rooms[around] != room)
         if not elsewhere.any() or _furthest(core, elsewhere) >= robot_radius + _LEAST_WAY_IN:
             cores[around][core] = room
@@ -66,7 +66,7 @@ def reachable_rooms(rooms: Ints, indoors: Bools, lanes: Lanes, robot_radius: flo
     return redrawn, owners
 
 
-def _largest_part(cells: Bools) -> Bools:
+def largest_part(cells: Bools) -> Bools:
     parts, count = ndimage.label(cells)
     return np.asarray(parts == 1 + np.bincount(parts.ravel())[1:].argmax()) if count else cells
 

@@ -1,6 +1,6 @@
 """From a map to the rooms and doors that one robot can use, and an account of what is left out."""
 
-import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,16 +9,18 @@ import shapely
 from scipy import ndimage
 from scipy.cluster.hierarchy import DisjointSet
 
-from robot_ql.arrays import Floats, Ints
+from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.errors import InputError
 from robot_ql.floorplan.grid import RESOLUTION, Grid
 from robot_ql.floorplan.map_walls import walls_of
 from robot_ql.floorplan.ros_map import OccupancyMap
 from robot_ql.mapping.doorways import Doorway, find_doorways
+from robot_ql.mapping.names import inherited_names, room_names
 from robot_ql.mapping.outdoors import glimpses, margins
 from robot_ql.mapping.outlines import CENTIMETRE, faces_of
-from robot_ql.mapping.reach import Lanes, reachable_rooms
-from robot_ql.mapping.segmentation import at_full_size, find_rooms, working_copy
+from robot_ql.mapping.reach import Lanes, largest_part, reachable_rooms
+from robot_ql.mapping.segmentation import Segments, at_full_size, find_rooms, marked_rooms, working_copy
+from robot_ql.mapping.zones import fitted_zones
 from robot_ql.robot.spec import RobotSpec
 
 MAX_EDGE_METRES = 10_000.0
@@ -26,6 +28,7 @@ _FENCE_INSET = 0.2
 _READING_ROW = 2.0
 _SMALLEST_REPORTED_PART = 0.5
 _NARROWEST_REAL_DOOR = 0.5
+_ZONE_BERTH = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,12 @@ class RoomExtraction:
     walls: shapely.Geometry
     rooms: list[shapely.Polygon]
     """Without holes: a room that surrounds others comes after them."""
+    names: list[str]
     doorways: list[Doorway]
+    zones: list[shapely.Polygon]
+    """The keep-out zones that were given."""
+    far_zones: list[shapely.Polygon]
+    """Those of them that are near no room, which a world would take for typing mistakes."""
     keep_out: list[shapely.Polygon]
     """Floor that was left out, where a room surrounds it."""
     left_out: list[LeftOut]
@@ -54,24 +62,39 @@ class RoomExtraction:
     """The room's number, or 0, for each cell of the map's array."""
 
 
-def extract_rooms(map: OccupancyMap, robot: RobotSpec, source: Path) -> RoomExtraction:
-    """The rooms and doors of `map` that `robot` can use. Errors name `source`."""
+def extract_rooms(
+    map: OccupancyMap,
+    robot: RobotSpec,
+    source: Path,
+    zones: Sequence[shapely.Geometry] = (),
+    segments: Segments | None = None,
+    earlier: Mapping[str, shapely.Geometry] | None = None,
+    reserved: Collection[str] = (),
+) -> RoomExtraction:
+    """The rooms and doors of `map` that `robot` can use while it keeps out of `zones`. Errors name `source`.
+
+    Rooms are named after their `segments` or the `earlier` rooms, and otherwise by a number that is not `reserved`.
+    """
     working = working_copy(map)
     _check_detail(working, source)
     walls = walls_of(map)
     floor = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(walls)))) - walls
     grid = Grid.covering(walls.bounds, margin=0)
-    lanes = Lanes.of(floor, grid, robot.narrowest_door)
-    labels = find_rooms(working)
-    labels[np.isin(labels, list(margins(labels)))] = 0
-    glimpsed = glimpses(labels, working)
+    barred = shapely.union_all(zones).buffer(_ZONE_BERTH, quad_segs=2)
+    lanes = Lanes.of(floor - barred if zones else floor, grid, robot.narrowest_door)
+    labels, glimpsed = _regions(working, map, segments)
 
-    seen = _on_grid(labels, working, grid)
-    rooms, lane_rooms = reachable_rooms(seen, ~np.isin(seen, [0, *glimpsed]), lanes, robot.radius)
+    seen = working.resampled(labels, (*grid.origin, 0), RESOLUTION, grid.shape)
+    indoors = ~np.isin(seen, [0, *glimpsed])
+    rooms, lane_rooms = reachable_rooms(seen, indoors, lanes, robot.radius)
+    unbarred = largest_part(Lanes.of(floor, grid, robot.narrowest_door).cells & indoors) if zones else lane_rooms > 0
     if not lane_rooms.any():
+        remedy = "Check resolution (metres per pixel) and negate."
+        if unbarred.any():
+            remedy = "The keep-out zones bar it all. In a mask, they must be black and the rest white: check negate."
         raise InputError(
             f"{source}: has no room for the {robot.diameter:g} m robot, which needs floor "
-            f"{robot.narrowest_door:g} m wide. Check resolution (metres per pixel) and negate."
+            f"{robot.narrowest_door:g} m wide. {remedy}"
         )
     shapes = _faces_by_room(faces_of(rooms, grid, floor.buffer(-RESOLUTION, quad_segs=2)), lane_rooms, grid)
     found = find_doorways(shapes, lanes, robot.narrowest_door)
@@ -80,28 +103,53 @@ def extract_rooms(map: OccupancyMap, robot: RobotSpec, source: Path) -> RoomExtr
     dropped = sorted(set(np.unique(labels).tolist()) - {0, *kept})
     numbers = np.zeros(labels.max() + 1, np.uint16)
     numbers[kept + dropped] = np.arange(len(kept + dropped)) + 1
+    floors = [shapes[room] for room in kept]
+    marked = dict(enumerate(segments.names if segments else [], start=1))
+    inherited = inherited_names(floors, earlier or {})
+    wanted = [name or marked.get(room, "") for room, name in zip(kept, inherited, strict=True)]
+    names = dict(zip(kept, room_names(wanted, [*reserved, *(earlier or ())]), strict=True))
+
+    def obstacle(cells: Bools) -> str:
+        if zones and unbarred[cells].any():
+            return "no way in past the keep-out zones"
+        return f"no way in that is {robot.narrowest_door:g} m wide"
 
     left_out = []
-    too_narrow = f"no way in that is {robot.narrowest_door:g} m wide"
     for room in dropped:
         cells = map.to_frame((np.argwhere(labels == room)[:, ::-1] + 0.5) * working.resolution)
-        reason = "only glimpsed through a gap" if room in glimpsed else too_narrow
+        reason = "only glimpsed through a gap" if room in glimpsed else obstacle(seen == room)
+        if hosts := joined.intersection(rooms[seen == room].tolist()):
+            reason = f"too small to drive into, so joined to {names[min(hosts)]}"
+        reason = f"{marked[room]}: {reason}" if marked.get(room) else reason
         left_out.append(_left_out(int(numbers[room]), cells, working.resolution, reason))
     for room in sorted(joined.intersection(seen[rooms > seen.max()].tolist())):
-        cells = grid.points(np.s_[0:, 0:], (seen == room) & (rooms > seen.max()))
-        reason = f"part of {room_name(numbers[room])} with {too_narrow}"
-        left_out.append(_left_out(int(numbers[room]), cells, RESOLUTION, reason))
+        part = (seen == room) & (rooms > seen.max())
+        reason = f"part of {names[room]} with {obstacle(part)}"
+        left_out.append(_left_out(int(numbers[room]), grid.points(np.s_[0:, 0:], part), RESOLUTION, reason))
 
-    left_out = [each for each in left_out if each.number > len(kept) or each.area >= _SMALLEST_REPORTED_PART]
+    outlines = [shapely.Polygon(shape.exterior).simplify(0) for shape in floors]
+    near, far = fitted_zones(zones, shapely.union_all(floors))
+    return RoomExtraction(
+        walls=walls,
+        rooms=outlines,
+        names=list(names.values()),
+        doorways=sorted(_renumbered(doorway, numbers) for doorway in doorways),
+        zones=near,
+        far_zones=far,
+        keep_out=_fences(outlines, floors, lanes),
+        left_out=[each for each in left_out if each.number > len(kept) or each.area >= _SMALLEST_REPORTED_PART],
+        labels=at_full_size(numbers[labels], working, map),
+    )
 
-    outlines = [shapely.Polygon(shapes[room].exterior).simplify(0) for room in kept]
-    fences = _fences(outlines, [shapes[room] for room in kept], lanes)
-    renumbered = sorted(_renumbered(doorway, numbers) for doorway in doorways)
-    return RoomExtraction(walls, outlines, renumbered, fences, left_out, at_full_size(numbers[labels], working, map))
 
-
-def room_name(number: int) -> str:
-    return f"room_{number}"
+def _regions(working: OccupancyMap, map: OccupancyMap, segments: Segments | None) -> tuple[Ints, set[int]]:
+    """Each cell's room on the working copy, and the rooms that were only glimpsed."""
+    if segments:
+        labels = marked_rooms(segments.labels, working, map)
+        return labels, {room for room in glimpses(labels, working) if room > segments.labels.max()}
+    labels = find_rooms(working)
+    labels[np.isin(labels, list(margins(labels)))] = 0
+    return labels, glimpses(labels, working)
 
 
 def _check_detail(map: OccupancyMap, source: Path) -> None:
@@ -116,18 +164,6 @@ def _check_detail(map: OccupancyMap, source: Path) -> None:
 def _renumbered(doorway: Doorway, numbers: Ints) -> Doorway:
     low, high = sorted(int(numbers[room]) for room in doorway.rooms)
     return doorway._replace(rooms=(low, high))
-
-
-def _on_grid(labels: Ints, map: OccupancyMap, grid: Grid) -> Ints:
-    """The map's labels, looked up at each cell of the robot's grid."""
-    x, y, yaw = map.origin
-    turn = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]]) / map.resolution
-    first_centre = np.array([grid.origin[1] - y, grid.origin[0] - x]) + RESOLUTION / 2
-    return np.asarray(
-        ndimage.affine_transform(
-            labels, turn * RESOLUTION, turn @ first_centre - 0.5, grid.shape, order=0, mode="grid-constant"
-        )
-    )
 
 
 def _faces_by_room(faces: list[shapely.Polygon], lane_rooms: Ints, grid: Grid) -> dict[int, shapely.Polygon]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -20,6 +21,16 @@ _AREA_PER_NEIGHBOUR = 1.2
 _AREA_PER_SQUARED_OPENING = 0.7
 _SURE_ROOM_AREA = 4.0
 _SMALLEST_CLOSET_AREA = 0.5
+_SMALLEST_UNMARKED_ROOM = 2.0
+
+
+class Segments(NamedTuple):
+    """The rooms that a map's maker has marked on it."""
+
+    labels: Ints
+    """Each cell's segment, counted from 1, or 0."""
+    names: list[str]
+    """Empty for a segment that has none."""
 
 
 def working_copy(map: OccupancyMap) -> OccupancyMap:
@@ -46,6 +57,18 @@ def find_rooms(map: OccupancyMap) -> Ints:
     rooms = with_floor_under_furniture(_rooms_between(find_cuts(floor, pixel), floor, pixel), pixel)
     # Cleaning took a little floor from along the walls.
     return np.where(map.free, expand_labels(rooms, 1.5), rooms)
+
+
+def marked_rooms(segments: Ints, working: OccupancyMap, map: OccupancyMap) -> Ints:
+    """A map's own segments, on its working copy. Other floor joins the nearest, or is divided if it is large."""
+    pixel, step = working.resolution, round(working.resolution / map.resolution)
+    rooms = np.where(working.free, segments[::step, ::step], 0).astype(np.int32)
+    unmarked = without_noise(working.free & (rooms == 0), pixel, _NARROWEST_ROOM)
+    if unmarked.any():
+        found = find_rooms(working)
+        is_new = np.bincount(found[unmarked], minlength=found.max() + 1) * pixel**2 >= _SMALLEST_UNMARKED_ROOM
+        rooms = np.where(unmarked & (found > 0) & is_new[found], found + segments.max(), rooms)
+    return np.asarray(watershed(np.zeros(rooms.shape, np.uint8), rooms, mask=without_islands(working.free, pixel)))
 
 
 @dataclass

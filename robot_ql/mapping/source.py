@@ -1,13 +1,21 @@
 """The map that an import starts from, and the files by which a world will find it again."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import yaml
+from PIL import Image
 
+from robot_ql.arrays import Bools, Ints
 from robot_ql.errors import InputError
-from robot_ql.floorplan.ros_map import MapDescription, OccupancyMap, find_image, load_map, read_description
+from robot_ql.floorplan import ros_map
+from robot_ql.floorplan.ros_map import MapDescription, OccupancyMap
 from robot_ql.inputs import same_file, ways_to
+from robot_ql.mapping.paper import floor_of_scan
+from robot_ql.mapping.segmentation import Segments
+from robot_ql.mapping.valetudo import ValetudoMap, is_valetudo, read_valetudo
 from robot_ql.yaml_files import validate
 
 _OCCUPIED_THRESH = 0.65
@@ -17,40 +25,64 @@ _FREE_THRESH_IF_WHITE = 0.1
 _FREE_THRESH_IF_BLACK = 0.45
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MapSource:
-    """A ROS map or a bare image, on disk."""
+    """A ROS map, a Valetudo map or a bare image, on disk."""
 
     path: Path
-    """The ROS map YAML, or the bare image."""
+    """The ROS map YAML, the JSON or the bare image."""
     image: Path
+    """The file that holds the pixels."""
     description: MapDescription
+    redrawn: Ints | None = None
+    """The greys that stand for those pixels, bottom row first, where no thresholds could read the file itself."""
+    vacuum: ValetudoMap | None = None
 
     @classmethod
     def open(cls, path: Path, resolution: float | None = None, negate: bool = False) -> "MapSource":
-        """A ROS map YAML, or a bare image with its metres per pixel."""
-        if path.suffix.lower() in (".yaml", ".yml"):
-            if resolution is not None or negate:
-                raise InputError(
-                    f"{path}: `resolution=` and `negate=True` are for a bare image. "
-                    "Leave them out, and set `resolution` and `negate` in this file."
-                )
-            description = read_description(path)
-            return cls(path, find_image(description, path), description)
-        if not path.is_file():
-            raise InputError(f"{path}: no such file. Give a ROS map's YAML file, or an image.")
+        """A ROS map YAML, Valetudo's JSON, or a bare image with its metres per pixel."""
+        is_ros = path.suffix.lower() in (".yaml", ".yml")
+        if not is_ros and not path.is_file():
+            raise InputError(f"{path}: no such file. Give a ROS map's YAML file, Valetudo's JSON, or an image.")
+        if not is_ros and not is_valetudo(path):
+            return cls._of_image(path, resolution, negate)
+        if resolution is not None or negate:
+            raise InputError(
+                f"{path}: `resolution=` and `negate=True` are for a bare image. Leave them out"
+                + (", and set `resolution` and `negate` in this file." if is_ros else ".")
+            )
+        if is_ros:
+            description = ros_map.read_description(path)
+            return cls(path, ros_map.find_image(description, path), description)
+        vacuum = read_valetudo(path)
+        description = _description(path, vacuum.resolution, origin=vacuum.origin)
+        return cls(path, path, description, _greys(vacuum.floor, vacuum.wall), vacuum)
+
+    @classmethod
+    def _of_image(cls, path: Path, resolution: float | None, negate: bool) -> "MapSource":
         if resolution is None:
             raise InputError(
                 f"{path}: a bare image needs `resolution=`, in metres per pixel (often 0.05). "
                 "If it came with a .yaml file, give that file instead."
             )
-        fields = {"image": path.name, "resolution": resolution, "origin": (0, 0, 0), "negate": negate}
-        fields["occupied_thresh"] = _OCCUPIED_THRESH
-        fields["free_thresh"] = _FREE_THRESH_IF_BLACK if negate else _FREE_THRESH_IF_WHITE
-        return cls(path, path, validate(MapDescription, fields, path))
+        description = _description(path, resolution, negate)
+        if negate:
+            return cls(path, path, description)
+        grey, opaque = ros_map.read_pixels(path)
+        floor = floor_of_scan(np.where(opaque, grey, np.uint8(0)), resolution)
+        return cls(path, path, description, None if floor is None else _greys(floor, opaque & ~floor))
 
     def read(self) -> OccupancyMap:
-        return load_map(self.description, self.image, self.path)
+        if self.redrawn is None:
+            return ros_map.load_map(self.description, self.image, self.path)
+        whole = ros_map.map_of_pixels(self.description, self.redrawn, np.ones(self.redrawn.shape, bool))
+        return ros_map.cropped_to_building(whole, self.path)
+
+    def segments(self, map: OccupancyMap) -> Segments | None:
+        """The rooms that the file itself marks, on the map that was read from it."""
+        if not self.vacuum or not self.vacuum.segments.any():
+            return None
+        return Segments(self.vacuum.segments[map.window], self.vacuum.names)
 
     def attach_to(self, world: Path) -> tuple[str, dict[Path, bytes]]:
         """The value of a world's `map` key, and the files to write so that its folder holds all it needs."""
@@ -61,7 +93,11 @@ class MapSource:
         if self.path != self.image and yaml_path.is_relative_to(folder) and image_is_near and image_moves_along:
             return yaml_path.relative_to(folder).as_posix(), {}
         files = {}
-        if not image_is_near:
+        if self.redrawn is not None:
+            image, content = folder / f"{world.stem}.map.png", BytesIO()
+            Image.fromarray(self.redrawn[::-1]).save(content, "PNG")
+            files[world.with_name(image.name)] = content.getvalue()
+        elif not image_is_near:
             image = folder / f"{world.stem}.map{image.suffix}"
             files[world.with_name(image.name)] = self.image.read_bytes()
         fields = self.description.model_dump(mode="json", exclude={"copied_from"})
@@ -73,3 +109,18 @@ class MapSource:
         text = yaml.safe_dump(fields, sort_keys=False, default_flow_style=None, allow_unicode=True)
         name = f"{world.stem}.map.yaml"
         return name, files | {world.with_name(name): text.encode()}
+
+
+def _description(
+    path: Path, resolution: float, negate: bool = False, origin: tuple[float, float] = (0, 0)
+) -> MapDescription:
+    fields = {"image": path.name, "resolution": resolution, "origin": (*origin, 0), "negate": negate}
+    fields["occupied_thresh"] = _OCCUPIED_THRESH
+    fields["free_thresh"] = _FREE_THRESH_IF_BLACK if negate else _FREE_THRESH_IF_WHITE
+    return validate(MapDescription, fields, path)
+
+
+def _greys(floor: Bools, wall: Bools) -> Ints:
+    greys = np.full(floor.shape, ros_map.UNKNOWN_GREY, np.uint8)
+    greys[floor], greys[wall] = ros_map.FLOOR_GREY, ros_map.WALL_GREY
+    return greys
