@@ -92,7 +92,8 @@ class _Placer:
                 f"{where}: is on no wall. The nearest is {distance:.2f} m away, at "
                 f"[{on_wall.x:.2f}, {on_wall.y:.2f}]. Put `at` on the border between two rooms."
             )
-        middle = _across(border, along, min(entry.width / 2, 0.15))
+        # On a map the border is no wall, and a kink in it must not turn the door.
+        middle = _across(border, along, min(entry.width / 2, 0.15 if self._walls_on_borders else 0.4))
         sides = self._sides(middle)
         if sides is None:
             raise InputError(

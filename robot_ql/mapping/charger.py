@@ -7,16 +7,17 @@ import shapely
 
 from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.floorplan.world_file import Charger
-from robot_ql.geometry import Point, Pose
+from robot_ql.geometry import Point, Pose, wrap
 
 _STEP = 0.01
 _MOST_BACKING = 0.12
 """As far as a robot drives on past the charger's pose, feeling for the contacts."""
 _DOCK_DEPTH = 0.1
 _WALL_SEARCH = 0.8
-_HALF_DOCK = 0.25
+_HALF_DOCK = 0.15
+_STAND_BACK = 0.2
 _HEADINGS = np.radians(np.arange(0, 360, 5))
-_HINT_WORTH = 0.05
+_HINT_WORTH = 0.15
 _FURTHEST_MOVE = 0.5
 _APPROACH = (0.1, 0.2, 0.3, 0.4, 0.5)
 
@@ -36,17 +37,18 @@ def docked_near(plan: Plan, point: Point, hint: float | None) -> Charger | None:
     walls = plan.walls.intersection(shapely.Point(point).buffer(2 * _WALL_SEARCH))
     poses = [Pose(*point, heading) for heading in _HEADINGS.tolist()]
     # From a little way back, since the point itself may be in the wall.
-    depths = np.array([_depths(pose.ahead(-_HALF_DOCK), walls) for pose in poses]) - _HALF_DOCK
-    doubt = np.abs(depths).mean(axis=1) + np.ptp(depths, axis=1)
+    depths = np.array([_depths(pose.ahead(-_STAND_BACK), walls) for pose in poses]) - _STAND_BACK
+    doubt = np.abs(depths.mean(axis=1)) + 3 * np.ptp(depths, axis=1)
     if hint is not None:
         doubt += _HINT_WORTH * np.abs(np.sin(_HEADINGS - hint))
-    for index in np.argsort(doubt.round(3), kind="stable"):
-        nearest = min(depths[index].min() - plan.robot.radius - _DOCK_DEPTH, 0.0)
-        for back in np.arange(-nearest, _FURTHEST_MOVE, 5 * _STEP).tolist():
-            entry = _entry(poses[index].ahead(-back))
-            if _has_room(plan, entry) and _can_be_approached(plan, entry):
-                return entry
-    return None
+    least_backs = (plan.robot.radius + _DOCK_DEPTH - depths.min(axis=1)).clip(min=0)
+    tries = sorted(
+        (round(doubt[index] + back, 3), index, back)
+        for index, least in enumerate(least_backs)
+        for back in np.arange(least, _FURTHEST_MOVE, 5 * _STEP).tolist()
+    )
+    entries = (_entry(poses[index].ahead(-back)) for _, index, back in tries)
+    return next((entry for entry in entries if _can_be_approached(plan, entry) and _has_room(plan, entry)), None)
 
 
 def _depths(pose: Pose, walls: shapely.Geometry) -> list[float]:
@@ -57,7 +59,7 @@ def _depths(pose: Pose, walls: shapely.Geometry) -> list[float]:
 
 
 def _entry(pose: Pose) -> Charger:
-    return Charger(at=(round(pose.x, 2), round(pose.y, 2)), facing_deg=round(math.degrees(pose.heading), 1))
+    return Charger(at=(round(pose.x, 2), round(pose.y, 2)), facing_deg=round(math.degrees(wrap(pose.heading)), 1))
 
 
 def _has_room(plan: Plan, entry: Charger) -> bool:

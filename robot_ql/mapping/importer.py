@@ -38,7 +38,7 @@ class ImportedMap:
     files: Mapping[Path, bytes]
     """The world file, last, after any copy of its map."""
     notes: Sequence[str] = ()
-    """What was given and could not be used, a sentence each."""
+    """What was assumed, or was given and could not be used."""
 
     def save(self) -> None:
         for (path, content), role in zip(self.files.items(), _roles(len(self.files)), strict=True):
@@ -84,7 +84,10 @@ def import_map(
     masks = [Path(each) for each in keep_out if isinstance(each, Path | str)]
     zones, notes = _zones_of(masks, map)
     zones += [each for each in keep_out if not isinstance(each, Path | str)]
-    zones += source.vacuum.keep_out if source.vacuum else []
+    if source.vacuum:
+        zones += source.vacuum.keep_out
+        if places := ", ".join(f"[{x:g}, {y:g}]" for x, y in source.vacuum.sills):
+            notes.append(f"Blank strips are taken for door sills at {places}. If one is a step, add a keep-out zone.")
     map_path, files = source.attach_to(world)
     _check_outputs([*files, world], pictures, source, masks, update)
     _check_replaceable(world, files, force, update)

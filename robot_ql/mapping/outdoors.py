@@ -13,15 +13,40 @@ _WALL_SEARCH = 0.15
 _RECTANGULAR_SHARE = 0.88
 _LEAST_WALLED_SHARE = 0.6
 _WELL_WALLED_SHARE = 0.8
+_BEST_WALLED_FAN = 0.85
+_NEAR_A_DOORPOST, _SHORTEST_SHADOW = 0.3, 1.0
+_SEEN_SHARE = 0.9
+_SAMPLES = 100
+_WHOLE_SIDE = 0.9
 
 
 def margins(rooms: Ints) -> set[int]:
-    """The regions along the edge of an image whose background is drawn like floor."""
-    edge = np.concatenate([rooms[0], rooms[-1], rooms[:, 0], rooms[:, -1]])
+    """The regions round the building, in an image whose background is drawn like floor."""
+    # From one cell in, since a working copy's last row and column may be padding.
+    inner = rooms[1:-1, 1:-1] if min(rooms.shape) > 2 else rooms
+    sides = [inner[0], inner[-1], inner[:, 0], inner[:, -1]]
+    edge = np.concatenate(sides)
     touching = set(edge[edge > 0].tolist())
     # A plan cropped to the inside of its outer walls has floor along its edges too, and few other rooms.
-    is_background = np.mean(edge > 0) > 0.75 and np.isin(rooms, [0, *touching], invert=True).mean() > 0.1
-    return touching if is_background else set()
+    if np.isin(rooms, [0, *touching], invert=True).mean() <= 0.1:
+        return set()
+    if np.mean(edge > 0) <= 0.75:
+        # Paper may be left along some sides only. Unlike a corridor, it leads to the front door at most.
+        strips = {room for room in touching if any(np.mean(side == room) > _WHOLE_SIDE for side in sides)}
+        touching = {room for room in strips if len(_neighbours(room, rooms) - strips) <= 1}
+    return touching | _inside_a_frame(np.where(np.isin(rooms, list(touching)), 0, rooms))
+
+
+def _inside_a_frame(rooms: Ints) -> set[int]:
+    """The paper between a building and a frame that is drawn round it: it has no door to the rooms within."""
+    windows = {room: window for room, window in enumerate(ndimage.find_objects(rooms), start=1) if window}
+    if len(windows) < 3:
+        return set()
+    outer = max(windows, key=lambda room: rooms[windows[room]].size)
+    within = rooms[ndimage.binary_fill_holes(rooms == outer)]
+    surrounds_all = np.count_nonzero(within) > _WHOLE_SIDE * np.count_nonzero(rooms)
+    has_rooms = len(set(within.tolist()) - {0, outer}) > 1 and np.mean(within != outer) > 0.1
+    return {outer} if surrounds_all and has_rooms and not _neighbours(outer, rooms) else set()
 
 
 def glimpses(rooms: Ints, map: OccupancyMap) -> set[int]:
@@ -34,8 +59,28 @@ def glimpses(rooms: Ints, map: OccupancyMap) -> set[int]:
     if length[walled_length > _WELL_WALLED_SHARE * length].sum() < length.sum() / 3:
         return set()
     fading = set(np.flatnonzero(walled_length < _LEAST_WALLED_SHARE * length).tolist())
+    for room in set(np.flatnonzero(walled_length < _BEST_WALLED_FAN * length).tolist()) - fading:
+        if _is_a_fan(room, floor, rim & ~walled, map.resolution):
+            fading.add(room)
     dead_ends = (room for room in fading if len(_neighbours(room, floor) - fading) <= 1)
     return {room for room in dead_ends if not _is_rectangular(rooms == room)}
+
+
+def _is_a_fan(room: int, floor: Ints, frontier: Bools, pixel: float) -> bool:
+    """Whether all of a region is in sight of its way in, and a doorpost's shadow bounds it.
+
+    Rays may well end on walls, but from outside a room they never show the wall that its door is in.
+    """
+    inside = floor == room
+    way_in = inside & ndimage.binary_dilation((floor > 0) & ~inside)
+    edges, _ = ndimage.label(ndimage.binary_dilation(frontier & inside), np.ones((3, 3)))
+    at_door = set(edges[ndimage.maximum_filter(way_in, 2 * round(_NEAR_A_DOORPOST / pixel) + 1)].tolist()) - {0}
+    if not any(np.hypot(*np.ptp(np.argwhere(edges == edge), axis=0)) * pixel >= _SHORTEST_SHADOW for edge in at_door):
+        return False
+    eyes, cells = (each[:: len(each) // _SAMPLES + 1] for each in (np.argwhere(way_in), np.argwhere(inside)))
+    sights = np.rint(np.linspace(eyes[:, None], cells[None], _SAMPLES)).astype(int)
+    is_seen = (floor[sights[..., 0], sights[..., 1]] > 0).all(axis=0).any(axis=0)
+    return bool(is_seen.mean() >= _SEEN_SHARE)
 
 
 def _is_rectangular(room: Bools) -> bool:

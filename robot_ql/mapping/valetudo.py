@@ -18,16 +18,17 @@ from pydantic.alias_generators import to_camel
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.errors import InputError
-from robot_ql.floorplan.ros_map import MAX_PIXELS
+from robot_ql.floorplan.ros_map import MAX_BUILDING_METRES
 from robot_ql.floorplan.world_file import MAX_CORNERS, MAX_ROOMS, MAX_SHAPES
 from robot_ql.geometry import Point
 from robot_ql.inputs import Role, note_input
 from robot_ql.mapping.names import LONGEST_NAME, one_line
+from robot_ql.mapping.sills import find_sills
 from robot_ql.yaml_files import validate
 
 MAX_BYTES = 30_000_000
 NEWEST_VERSION = 2
-_MOST_PAINTED = 10_000_000
+_MOST_PIXELS = 10_000_000
 _MARGIN = 4
 _VIRTUAL_WALL_THICKNESS = 0.1
 _ZLIB_HEADERS = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
@@ -111,6 +112,8 @@ class ValetudoMap:
     """Of the segments. Empty for one that has none."""
     resolution: float
     origin: Point
+    sills: list[Point]
+    """Where blank strips between segments were made floor."""
     keep_out: list[shapely.Geometry]
     """The no-go areas and virtual walls."""
     dock: Point | None
@@ -132,7 +135,8 @@ def read_valetudo(path: Path) -> ValetudoMap:
     layers = [(layer, layer.runs()) for layer in file.layers if layer.type in ("floor", "segment", "wall")]
     if not any(len(runs) for layer, runs in layers if layer.type != "wall"):
         raise InputError(f"{path}: layers: has no floor. Let the vacuum map the home, then save its map again.")
-    left, lowest, shape = _canvas(np.concatenate([runs for _, runs in layers]), path)
+    pixel = file.pixel_size / 100
+    left, lowest, shape = _canvas(np.concatenate([runs for _, runs in layers]), pixel, path)
     floor, wall, segments = np.zeros(shape, bool), np.zeros(shape, bool), np.zeros(shape, np.int16)
     names: dict[str | int, str] = {}
     for index, (layer, runs) in enumerate(layers):
@@ -144,16 +148,21 @@ def read_valetudo(path: Path) -> ValetudoMap:
             key = layer.meta_data.segment_id or index
             names[key] = names.get(key) or layer.meta_data.name[:LONGEST_NAME].strip()
             segments.flat[cells] = list(names).index(key) + 1
-    pixel = file.pixel_size / 100
+    origin = round(left * pixel, 6), round(-(lowest + 1) * pixel, 6)
+    floor[wall], segments[wall] = False, 0
+    sills = find_sills(floor, wall, segments, pixel) if len(names) > 1 else []
+    for sill in sills:
+        floor[tuple(sill.T)] = True
     dock = next((entity for entity in file.entities if entity.type == "charger_location"), None)
     angle = dock.meta_data.angle if dock else None
     return ValetudoMap(
-        floor=floor & ~wall,
+        floor=floor,
         wall=wall,
-        segments=np.where(wall, 0, segments),
+        segments=segments,
         names=list(names.values()),
         resolution=pixel,
-        origin=(round(left * pixel, 6), round(-(lowest + 1) * pixel, 6)),
+        origin=origin,
+        sills=[tuple(((sill.mean(axis=0)[::-1] + 0.5) * pixel + origin).round(2).tolist()) for sill in sills],
         keep_out=[_restriction(entity) for entity in file.entities if entity.type in ("no_go_area", "virtual_wall")],
         dock=tuple(dock.metres()[0].tolist()) if dock else None,
         dock_heading=None if angle is None else math.radians(90 - angle),  # clockwise from north
@@ -199,16 +208,18 @@ def _map_in(document: Any, path: Path) -> dict[str, Any]:
     return found
 
 
-def _canvas(runs: Ints, path: Path) -> tuple[int, int, tuple[int, int]]:
+def _canvas(runs: Ints, pixel: float, path: Path) -> tuple[int, int, tuple[int, int]]:
     """The x of the first column, the y of the bottom row, and the size. The file's own canvas is mostly empty."""
     x, y, lengths = runs.T
     left, lowest = int(x.min()) - _MARGIN, int(y.max()) + _MARGIN
     height, width = lowest - int(y.min()) + 1 + _MARGIN, int((x + lengths).max()) + _MARGIN - left
-    if height * width > MAX_PIXELS or lengths.sum() > _MOST_PAINTED:
+    if max(height, width) * pixel > MAX_BUILDING_METRES:
         raise InputError(
-            f"{path}: layers: {lengths.sum():,} pixels span {width} × {height}, past the limit of "
-            f"{_MOST_PAINTED // 10**6} million in a span of {MAX_PIXELS // 10**6} million. {_FETCH}"
+            f"{path}: layers: span {width * pixel:.0f} × {height * pixel:.0f} m, past the limit of "
+            f"{MAX_BUILDING_METRES:g} m a side. Check pixelSize, which is in centimetres."
         )
+    if max(height * width, lengths.sum()) > _MOST_PIXELS:
+        raise InputError(f"{path}: layers: past the limit of {_MOST_PIXELS // 10**6} million pixels. {_FETCH}")
     return left, lowest, (height, width)
 
 
