@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from common import arguments, say
+from maps import owners_maps
 
 import robot_ql
 from robot_ql.geometry import wrap
@@ -24,11 +25,10 @@ HOMES = ("aws_small_house", "linorobot", "neato", "seismic_bot")
 
 
 def imported_worlds(scratch):
-    maps = [(path, {}) for path in sorted(OPTIONS.maps.glob("*/*.yaml")) if path.parent.name != "nav2_testmaps"]
-    maps += [(path, {"resolution": 0.04, "negate": True}) for path in sorted(OPTIONS.maps.glob("neato/*.png"))]
-    for path, options in maps:
+    for path, settings in owners_maps(OPTIONS.maps).items():
         world = scratch / f"{path.parent.name}_{path.stem}_world.yaml"
-        import_map(MapSource.open(path, **options), world, force=True).save()
+        masks = [settings.pop("keep_out")] if "keep_out" in settings else []
+        import_map(MapSource.open(path, **settings), world, force=True, keep_out=masks).save()
         yield path, robot_ql.load_world(world)
 
 

@@ -2,8 +2,8 @@
 
     python benchmarks/maps.py MAPS [--keep FOLDER]
 
-MAPS holds `bormann/`, `nav2_testmaps/`, `neato/` and any folders of ROS maps. docs/maps.md says where they
-come from. The exit status is 1 if a target is missed.
+MAPS holds `bormann/`, `nav2_testmaps/`, `neato/`, `valetudo/` and any folders of ROS maps. docs/figures.md says
+where they come from. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -63,15 +64,24 @@ def segmentation(folder: Path, scratch: Path) -> bool:
     return bool(np.all(means >= targets))
 
 
+def owners_maps(maps: Path) -> dict[Path, dict[str, Any]]:
+    """Each map, with the settings that it needs. A mask goes with the maps whose names begin as its own does."""
+    found: dict[Path, dict[str, Any]] = {}
+    for path in sorted([*maps.glob("*/*.yaml"), *maps.glob("valetudo/*.json")]):
+        if path.parent.name != "nav2_testmaps" and "keepout" not in path.name:
+            masks = path.parent.glob("*keepout*.yaml")
+            own = [mask for mask in masks if path.name.startswith(mask.name.partition("keepout")[0])]
+            found[path] = {"keep_out": own[0]} if own else {}
+    return found | {path: {"resolution": 0.04, "negate": True} for path in sorted(maps.glob("neato/*.png"))}
+
+
 def buildings(maps: Path, scratch: Path) -> bool:
     """The whole command, in a new process: start-up, reading, the world and its picture."""
-    print("\n| map | rooms | doors | left out | lines | seconds |\n|---|---|---|---|---|---|")
-    jobs: dict[Path, list[str]] = {
-        path: [] for path in sorted(maps.glob("*/*.yaml")) if path.parent.name != "nav2_testmaps"
-    }
-    jobs |= {path: ["--resolution", "0.04", "--negate"] for path in sorted(maps.glob("neato/*.png"))}
+    print("\n| map | rooms | doors | keep-out zones | left out | lines | seconds |\n|---|---|---|---|---|---|---|")
+    jobs = owners_maps(maps)
     slowest = 0.0
-    for path, options in jobs.items():
+    for path, settings in jobs.items():
+        options = [f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in settings.items()]
         world = scratch / f"{path.parent.name}_{path.stem}.yaml"
         command = [sys.executable, "-m", "robot_ql", "import-map", str(path), "-o", str(world), "--force", "--json"]
         started = time.perf_counter()
@@ -79,7 +89,7 @@ def buildings(maps: Path, scratch: Path) -> bool:
         seconds = time.perf_counter() - started
         slowest = max(slowest, seconds)
         plan, lines = load_world(world).plan, len(world.read_text().splitlines())
-        counts = f"{len(plan.rooms)} | {len(plan.doors)} | {len(result['left_out'])} | {lines}"
+        counts = f"{len(plan.rooms)} | {len(plan.doors)} | {len(plan.keep_out)} | {len(result['left_out'])} | {lines}"
         print(f"| {path.parent.name}/{path.stem} | {counts} | {seconds:.1f} |", flush=True)
     return slowest < MOST_SECONDS
 

@@ -16,6 +16,7 @@ from robot_ql.mapping.probe import Cells, Chord, Probe
 
 WIDEST_OPENING = 3.5
 THICKEST_WALL = 0.48
+_WIDEST_SLIVER = 0.14
 _WIDEST_DOOR = 1.3
 _WIDEST_PASSAGE = 2.2
 _DEEPEST_DOORWAY = 1.2
@@ -110,7 +111,8 @@ def _is_still_a_door(chord: Chord, probe: Probe) -> bool:
 def _judge(line: _Line, probe: Probe) -> Cut | None:
     """The cut along a line, if the floor beside it opens out as it does at a way between rooms."""
     chord = probe.chord(line.point, line.along, WIDEST_OPENING)
-    if chord is None:
+    # A sliver between an earlier cut and its doorpost is no opening, and would hide that cut's own.
+    if chord is None or (chord.width < _WIDEST_SLIVER and probe.ends_on_a_cut(chord)):
         return None
     width = chord.width
     offsets = np.arange(0, _DEEPEST_DOORWAY, probe.pixel)

@@ -14,8 +14,10 @@ _RECTANGULAR_SHARE = 0.88
 _LEAST_WALLED_SHARE = 0.6
 _WELL_WALLED_SHARE = 0.8
 _BEST_WALLED_FAN = 0.85
-_NEAR_A_DOORPOST, _SHORTEST_SHADOW = 0.3, 1.0
-_SEEN_SHARE = 0.9
+_NEAR_A_DOORPOST, _SHORTEST_SHADOW = 0.5, 0.8
+_BY_THE_WALL, _WIDEST_SPREAD = 0.25, 1.0
+_SQUAREST_FAN = 0.95
+_SEEN_SHARE = 0.85
 _SAMPLES = 100
 _WHOLE_SIDE = 0.9
 
@@ -59,11 +61,10 @@ def glimpses(rooms: Ints, map: OccupancyMap) -> set[int]:
     if length[walled_length > _WELL_WALLED_SHARE * length].sum() < length.sum() / 3:
         return set()
     fading = set(np.flatnonzero(walled_length < _LEAST_WALLED_SHARE * length).tolist())
-    for room in set(np.flatnonzero(walled_length < _BEST_WALLED_FAN * length).tolist()) - fading:
-        if _is_a_fan(room, floor, rim & ~walled, map.resolution):
-            fading.add(room)
-    dead_ends = (room for room in fading if len(_neighbours(room, floor) - fading) <= 1)
-    return {room for room in dead_ends if not _is_rectangular(rooms == room)}
+    doubtful = np.flatnonzero(walled_length < _BEST_WALLED_FAN * length).tolist()
+    fans = {room for room in doubtful if _is_a_fan(room, floor, rim & ~walled, map.resolution)}
+    dead_ends = (room for room in fading | fans if len(_neighbours(room, floor) - fading - fans) <= 1)
+    return {room for room in dead_ends if room in fans or _squareness(rooms == room) <= _RECTANGULAR_SHARE}
 
 
 def _is_a_fan(room: int, floor: Ints, frontier: Bools, pixel: float) -> bool:
@@ -77,16 +78,27 @@ def _is_a_fan(room: int, floor: Ints, frontier: Bools, pixel: float) -> bool:
     at_door = set(edges[ndimage.maximum_filter(way_in, 2 * round(_NEAR_A_DOORPOST / pixel) + 1)].tolist()) - {0}
     if not any(np.hypot(*np.ptp(np.argwhere(edges == edge), axis=0)) * pixel >= _SHORTEST_SHADOW for edge in at_door):
         return False
+    if _runs_along_wall(inside, way_in, pixel) or _squareness(inside) > _SQUAREST_FAN:
+        return False
     eyes, cells = (each[:: len(each) // _SAMPLES + 1] for each in (np.argwhere(way_in), np.argwhere(inside)))
     sights = np.rint(np.linspace(eyes[:, None], cells[None], _SAMPLES)).astype(int)
     is_seen = (floor[sights[..., 0], sights[..., 1]] > 0).all(axis=0).any(axis=0)
     return bool(is_seen.mean() >= _SEEN_SHARE)
 
 
-def _is_rectangular(room: Bools) -> bool:
+def _runs_along_wall(room: Bools, way_in: Bools, pixel: float) -> bool:
+    """Whether a room's floor spreads along the wall that its door is in."""
+    door = np.argwhere(way_in)
+    axes = np.linalg.svd(door - door.mean(axis=0), full_matrices=len(door) < 2)[2]
+    along, across = axes @ (np.argwhere(room) - door.mean(axis=0)).T * pixel
+    beside = along[np.abs(across) <= _BY_THE_WALL]
+    return bool(beside.size and np.ptp(beside) > np.ptp(door @ axes[0]) * pixel + _WIDEST_SPREAD)
+
+
+def _squareness(room: Bools) -> float:
     """Rays spread out. Straight, parallel sides are walls, though drawn in a grey that reads as unknown."""
     shape = outline(room, 1.0)
-    return bool(shape.area > _RECTANGULAR_SHARE * shapely.oriented_envelope(shape).area)
+    return float(shape.area / shapely.oriented_envelope(shape).area)
 
 
 def _neighbours(room: int, floor: Ints) -> set[int]:

@@ -32,7 +32,7 @@ class Probe:
         # A slanting ray would slip between wall cells that touch only at a corner.
         walls[1:, 1:] |= walls[:-1, 1:] & walls[1:, :-1]
         walls[1:, :-1] |= walls[:-1, :-1] & walls[1:, 1:]
-        self._walls = walls.astype(np.int8)
+        self._uncut, self._walls = walls, walls.astype(np.int8)
 
     def chord(self, point: Floats, along: Floats, longest: float) -> Chord | None:
         """The chord through a point, unless it is longer than `longest` or the point is in a wall."""
@@ -57,6 +57,10 @@ class Probe:
         start, end = (ends[:, ::-1] / self.pixel + 1).astype(int).clip(0, np.subtract(self._walls.shape, 1))
         rows, columns = line(*start, *end)
         return np.append(rows, rows[1:]) - 1, np.append(columns, columns[:-1]) - 1
+
+    def ends_on_a_cut(self, chord: Chord) -> bool:
+        rows, columns = self.cells_of(chord)
+        return bool((self._walls[rows + 1, columns + 1] > 0)[~self._uncut[rows + 1, columns + 1]].any())
 
     def shut(self, cells: Cells) -> None:
         self._walls[cells[0] + 1, cells[1] + 1] += 1
