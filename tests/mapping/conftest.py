@@ -78,7 +78,9 @@ def scan(folder, solids, poses, turn=0.0, noise=0.01, seed=0):
     hits, passes, steps = np.zeros((rows, columns)), np.zeros((rows, columns)), np.arange(0, 8, 0.02)
 
     def cells(points, pixel, shape):
-        return tuple((along / pixel).astype(int).clip(0, size - 1) for along, size in zip(points[::-1], shape, strict=True))
+        return tuple(
+            (along / pixel).astype(int).clip(0, size - 1) for along, size in zip(points[::-1], shape, strict=True)
+        )
 
     for at in shapely.get_coordinates(poses) - corner:
         angles = np.linspace(0, 2 * np.pi, 720) + rng.uniform()

@@ -69,6 +69,11 @@ def test_an_image_path_from_another_machine_is_looked_for_beside_the_file(read, 
     assert read([[255]], image=elsewhere, saved_by="some other tool").free.all()
 
 
+@pytest.mark.parametrize("yaw", ["-nan", "nan", math.nan, "-nan(ind)", "-1.#IND00"])
+def test_a_yaw_that_was_never_set_is_zero(read, yaw):
+    assert read([[255]], origin=[1, 2, yaw]).origin == (1, 2, 0)
+
+
 def test_a_large_canvas_is_cropped_and_the_origin_follows_under_yaw(draw):
     drawing = draw(99.2, 99.2).room(40, 60, 44, 63).floor(44, 61, 70, 61.05).floor(5, 5, 5.05, 5.05)
     map = read_map(drawing.save(origin=[1, 2, math.pi / 2]))
@@ -81,6 +86,7 @@ def test_a_large_canvas_is_cropped_and_the_origin_follows_under_yaw(draw):
     ("changes", "message"),
     [
         ({"origin": ["-nan", 0, 0]}, r"origin\[0\]: should be a finite number"),
+        ({"origin": [0, 0, "inf"]}, r"origin\[2\]: should be a finite number"),
         ({"origin": [0, 0]}, r"origin\[2\]: is missing"),
         ({"resolution": None}, "resolution: is missing"),
         ({"resolution": 0}, "resolution: should be"),
