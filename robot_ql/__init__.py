@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from robot_ql.hardware.checkup import check_robot as check_robot
     from robot_ql.hardware.deployment import deploy as deploy
     from robot_ql.hardware.emulation import Emulation as Emulation
+    from robot_ql.hardware.exploration import explore as explore
     from robot_ql.robot.spec import load_robot as load_robot
     from robot_ql.routing.rewards import Move as Move
     from robot_ql.simulation.sensed_robot import Senses as Senses
@@ -51,6 +52,7 @@ _NAMES_BY_MODULE = {
     "hardware.calibration": ("calibrate",),
     "hardware.checkup": ("check_robot",),
     "hardware.deployment": ("deploy",),
+    "hardware.exploration": ("explore",),
     "hardware.emulation": ("Emulation",),
     "experiments.evaluation": ("evaluate",),
     "tables.summary": ("findings",),

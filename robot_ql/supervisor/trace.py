@@ -16,11 +16,11 @@ from robot_ql.navigation.control_loop import Tick
 MAX_BYTES = 200_000_000
 
 
-def trace_line(tick: Tick, plan: Plan, true: Pose | None = None) -> bytes:
+def trace_line(tick: Tick, plan: Plan | None, true: Pose | None = None) -> bytes:
     line = {
         "t": round(tick.time, 3),
         "estimate": [round(part, 4) for part in tick.estimate],
-        "room": plan.rooms[tick.room],
+        "room": plan.rooms[tick.room] if plan else None,
         "wheels": [round(speed, 4) for speed in tick.wheels],
         "charge": round(tick.charge, 4),
         "spread": round(tick.spread, 4),

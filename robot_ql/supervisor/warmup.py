@@ -4,8 +4,6 @@ Numba compiles each kernel on its first call, which on a Raspberry Pi would leav
 doorway for a minute.
 """
 
-import math
-
 import numpy as np
 
 from robot_ql.floorplan.plan import Plan
@@ -17,35 +15,16 @@ from robot_ql.motion.viewpoints import landmark_viewpoint
 from robot_ql.navigation.actions import ActionFeedback, Decision
 from robot_ql.navigation.control_loop import ControlLoop
 from robot_ql.navigation.goal import Goal
-from robot_ql.robot.interface import TICK_SECONDS, Reading
-from robot_ql.robot.spec import RobotSpec
+from robot_ql.robot.dummy import DummyRobot
 from robot_ql.tasks.task import Task
 
 _TICKS = 10
 
 
-class _Dummy:
-    """Creeps round one wheel, and hears an echo from a metre away on every sensor, the lidar included."""
-
-    def __init__(self, robot: RobotSpec) -> None:
-        self._sensors, self._time = range(len(robot.sonars.angles_deg)), 0.0
-        self._volts = robot.full_volts
-        self._angles = np.linspace(0, math.tau, 360 if robot.lidar else 0)
-
-    def step(self, left: float, right: float) -> Reading:
-        self._time += TICK_SECONDS
-        pings = np.array([(sensor, 1.0, self._time) for sensor in self._sensors]).reshape(-1, 3)
-        scan = np.array([(angle, 1.0, self._time) for angle in self._angles]).reshape(-1, 3)
-        return Reading(self._time, (round(100 * self._time), 0), pings, False, self._volts, False, 0, scan)
-
-    def close(self) -> None:
-        pass
-
-
 def warm_up(task: Task, goal: Goal, plan: Plan) -> None:
     """`plan` has the robot that will drive."""
     spot = plan.start_spot(goal.room)
-    loop = ControlLoop(plan, _Dummy(plan.robot), spot)
+    loop = ControlLoop(plan, DummyRobot(plan.robot), spot)
     for _ in range(_TICKS):
         loop.tick(0.0, 0.0)
     find_poses(plan, loop.localizer.sightings, loop.pose[:])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from firmware_bridge.emulator import Hardware
     from robot_ql.backends.connection import Connection
 
-_HOST_COMMANDS = ("check", "calibrate", "deploy")
+_HOST_COMMANDS = ("check", "calibrate", "explore", "deploy")
 _PORT_OPTIONS = {"--port", "--driver", "--lidar"}
 
 
@@ -30,7 +30,8 @@ def emulate(
     command: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[-- COMMAND]", help="A check, calibrate or deploy, without its ports, to run on an emulated host."
+            metavar="[-- COMMAND]",
+            help="A check, calibrate, explore or deploy, without its ports, to run on an emulated host.",
         ),
     ] = None,
     board: Annotated[

@@ -1,7 +1,6 @@
 """`robot-ql import-map`: a SLAM map, a vacuum's map or a floor plan becomes a world."""
 
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +31,7 @@ def import_map(
     as_json: Json = False,
 ) -> None:
     """Find the rooms and doors of a map, and write them as a world file with a picture."""
+    from robot_ql.cli.output.imported_map import map_fields, print_found, save_rooms_picture
     from robot_ql.mapping import importer
     from robot_ql.mapping.source import MapSource
     from robot_ql.robot.spec import load_robot
@@ -45,47 +45,11 @@ def import_map(
     imported.save()
     if labels:
         imported.save_labels(labels)
-
-    from robot_ql.views.imported_map import save_picture
-
-    plan, left_out = imported.plan, imported.survey.left_out
-    summary = f"{_count(len(plan.rooms), 'room')}, {_count(len(plan.doors), 'door')}"
-    summary += f", {_count(len(imported.survey.zones), 'keep-out zone')}" if imported.survey.zones else ""
-    summary += ", a charger" if plan.charger else ""
-    save_picture(plan, left_out, summary, picture)
+    save_rooms_picture(imported, picture)
     written = [str(path) for path in (*reversed(list(imported.files)), *pictures)]
     if as_json:
-        doors = [
-            {
-                "name": door.name,
-                "rooms": [plan.rooms[room] for room in door.rooms],
-                "at": [round(value, 2) for value in door.centre.point],
-                "width": door.width,
-            }
-            for door in plan.doors
-        ]
-        charger = plan.layout.charger
-        print_json(
-            {
-                "rooms": plan.rooms,
-                "doors": doors,
-                "keep_out": [zone.model_dump(mode="json", exclude_none=True) for zone in plan.layout.keep_out],
-                "charger": charger.model_dump(mode="json") if charger else None,
-                "left_out": [asdict(each) for each in left_out],
-                "notes": imported.notes,
-                "picture": str(picture),
-                "files": written,
-            }
-        )
+        print_json(map_fields(imported) | {"picture": str(picture), "files": written})
         return
-    out.print(f"{map}: {summary}")
-    for each in left_out:
-        out.print(f"Left out ({each.number}): {each.area:g} m2 at {each.at[0]:g},{each.at[1]:g}, {each.reason}.")
-    for note in imported.notes:
-        out.print(note)
+    print_found(str(map), imported)
     out.print(f"Wrote {', '.join(written)}")
     out.print(f"Check the picture, rename the rooms, then: robot-ql train {shlex.quote(str(output))} -o table.npz")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,6 +1,8 @@
-"""The live status line of `deploy`."""
+"""The live status line of `deploy` and `explore`."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.live import Live
@@ -31,14 +33,19 @@ class StatusLine(Observer):
     def remark(self, remark: Remark) -> None:
         self._doing = remark.action
         if self._print_remarks:
-            self._hide()
-            print_remark(remark)
-            self._show()
+            with self.hidden():
+                print_remark(remark)
+
+    @contextmanager
+    def hidden(self) -> Iterator[None]:
+        self._hide()
+        yield
+        self._show()
 
     def tick(self, tick: Tick, room: str) -> None:
         x, y, heading = tick.estimate
         self._state = (
-            f"{tick.time:6.1f} s  in {room} at {x:.2f},{y:.2f},{math.degrees(heading):.0f}, "
+            f"{tick.time:6.1f} s  {f'in {room} ' * bool(room)}at {x:.2f},{y:.2f},{math.degrees(heading):.0f}, "
             f"battery {100 * min(max(tick.charge, 0), 1):.0f} %: "
         )
 

@@ -70,6 +70,13 @@ class Explorer:
         except _LostError:
             return Outcome.LOST
 
+    def plan_once(self) -> None:
+        """Run each of the planner's kernels, without moving."""
+        loop = self._loop
+        costmap = Costmap(loop.slam.occupancy(), loop.spec, loop.pose.point, (), self._marks)
+        FrontierSearch().nearest(loop.slam.occupancy(), costmap)
+        PurePursuit(loop.spec, costmap.path_to(loop.pose.point), stop_at_end=True).steer(loop.pose, 1.0)
+
     def _visit_frontiers(self) -> Outcome:
         loop, search, tries = self._loop, FrontierSearch(), Counter[tuple[int, ...]]()
         while True:
