@@ -15,29 +15,42 @@ MAX_RANGE = 40.0
 """Metres beyond which a return counts as none."""
 
 _ANGLE, _RANGE, _TIME, _X, _Y = range(5)
-_OLDEST_SECONDS, _WHOLE_TURN = 0.25, math.tau - 0.005
+_OLDEST_SECONDS, _WHOLE_TURN, _WIDEST_GAP = 0.25, math.tau - 0.005, 1.5
 _FASTEST, _FASTEST_TURN = 3.0, 7.0
 _SPACING = 0.05
 _LINE_RADIUS, _LINE_POINTS, _ROUGHNESS, _WIDEST_GAP_SHARE = 0.22, 5, 0.015, 0.35
+_STRAY_METRES = 0.05
 _LEAST_OPENING, _FURTHEST_CLEARED = 5, 4.0
 
 
 class ScanAssembler:
     """Keeps the latest turn of the lidar, as seen from where the robot is now."""
 
-    def __init__(self, lidar: Lidar) -> None:
+    def __init__(self, lidar: Lidar, backwards: bool = False) -> None:
+        """`backwards` takes each reading's points to have been measured as long before it as they claim after."""
+        self._backwards = backwards
         self._mount, self.origin = lidar_mount(lidar), (float(lidar.x), float(lidar.y))
         self.reach = min(float(lidar.max_range), MAX_RANGE)
         self._turn: Floats = np.empty((0, 5))
+        self._turn_rates = 0.0, 0.0
 
     def add(self, reading: Reading, motion: Pose, seconds: float) -> Floats:
         """Take in a reading, and the motion since the last. Returns the points, thinned to an even spacing."""
         speed = max(-_FASTEST, min(motion.x / seconds, _FASTEST))
         turn_rate = max(-_FASTEST_TURN, min(motion.heading / seconds, _FASTEST_TURN))
         scan, now = np.ascontiguousarray(reading.scan, dtype=float), float(reading.time)
+        if self._backwards:
+            scan = np.column_stack([scan[:, :_TIME], 2 * now - scan[:, _TIME]])
         beams = place_beams(scan, self._mount, (0.0, 0.0, 0.0), now, speed, turn_rate, True)
         self._turn, points = _assemble(self._turn, motion[:], scan, beams, now, self.reach)
+        self._turn_rates = turn_rate, self._turn_rates[0]
         return points
+
+    @property
+    def smear(self) -> float:
+        """About how many radians the robot turned while the lidar did. De-skewing leaves a share of that."""
+        seconds = abs(float(self._turn[-1, _TIME] - self._turn[0, _TIME])) if len(self._turn) else 0.0
+        return seconds * max(map(abs, self._turn_rates))
 
     def openings(self) -> Floats:
         """The ends of the beams that had no return, cut short to where the floor can be taken as clear."""
@@ -54,8 +67,9 @@ def _assemble(
         swept += _angle_between(scan[row, _ANGLE], scan[row - 1, _ANGLE])
     angle = scan[0, _ANGLE] if len(scan) else 0.0
     while first and 0 <= now - earlier[first - 1, _TIME] < _OLDEST_SECONDS:
-        swept += _angle_between(angle, earlier[first - 1, _ANGLE])
-        if swept > _WHOLE_TURN:
+        gap = _angle_between(angle, earlier[first - 1, _ANGLE])
+        swept += gap
+        if swept > _WHOLE_TURN or gap > _WIDEST_GAP:
             break
         first -= 1
         angle = earlier[first, _ANGLE]
@@ -138,6 +152,8 @@ def surfels_of(points: Floats, origin: Point) -> Floats:
                 if line[0] >= 3 and line[1] < least:
                     near, rough, nx, ny, off = line
                     least = rough
+        if abs(off) > _STRAY_METRES:
+            near = 1
         if near < 3:
             nx = ny = off = 0.0
             if near == 1 and not _in_front(points, row, origin, metres):
