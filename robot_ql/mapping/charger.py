@@ -5,11 +5,12 @@ import math
 import numpy as np
 import shapely
 
+from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import NO_ROOM, Plan
 from robot_ql.floorplan.world_file import Charger
 from robot_ql.geometry import Point, Pose, wrap
 
-_STEP = 0.01
+_STEP, _COARSE_STEP = 0.01, 0.05
 _MOST_BACKING = 0.12
 """As far as a robot drives on past the charger's pose, feeling for the contacts."""
 _DOCK_DEPTH = 0.1
@@ -38,6 +39,7 @@ def docked_near(plan: Plan, point: Point, hint: float | None) -> Charger | None:
     poses = [Pose(*point, heading) for heading in _HEADINGS.tolist()]
     # From a little way back, since the point itself may be in the wall.
     depths = np.array([_depths(pose.ahead(-_STAND_BACK), walls) for pose in poses]) - _STAND_BACK
+    # Best is a near wall, met squarely.
     doubt = np.abs(depths.mean(axis=1)) + 3 * np.ptp(depths, axis=1)
     if hint is not None:
         doubt += _HINT_WORTH * np.abs(np.sin(_HEADINGS - hint))
@@ -45,17 +47,18 @@ def docked_near(plan: Plan, point: Point, hint: float | None) -> Charger | None:
     tries = sorted(
         (round(doubt[index] + back, 3), index, back)
         for index, least in enumerate(least_backs)
-        for back in np.arange(least, _FURTHEST_MOVE, 5 * _STEP).tolist()
+        for back in np.arange(least, _FURTHEST_MOVE, _COARSE_STEP).tolist()
     )
     entries = (_entry(poses[index].ahead(-back)) for _, index, back in tries)
     return next((entry for entry in entries if _can_be_approached(plan, entry) and _has_room(plan, entry)), None)
 
 
-def _depths(pose: Pose, walls: shapely.Geometry) -> list[float]:
+def _depths(pose: Pose, walls: shapely.Geometry) -> Floats:
     """How far ahead the wall is, along five lines across the dock's width."""
     starts = [pose.ahead(0, aside) for aside in np.linspace(-_HALF_DOCK, _HALF_DOCK, 5).tolist()]
     hits = shapely.intersection(shapely.linestrings([[at.point, at.ahead(_WALL_SEARCH).point] for at in starts]), walls)
-    return np.nan_to_num(shapely.distance(shapely.points([at.point for at in starts]), hits), nan=_WALL_SEARCH).tolist()
+    depths = shapely.distance(shapely.points([at.point for at in starts]), hits)
+    return np.asarray(np.nan_to_num(depths, nan=_WALL_SEARCH))
 
 
 def _entry(pose: Pose) -> Charger:

@@ -86,11 +86,11 @@ def import_map(
     zones += [each for each in keep_out if not isinstance(each, Path | str)]
     if source.vacuum:
         zones += source.vacuum.keep_out
-        if places := ", ".join(f"[{x:g}, {y:g}]" for x, y in source.vacuum.sills):
-            notes.append(f"Blank strips are taken for door sills at {places}. If one is a step, add a keep-out zone.")
+        notes += source.vacuum.notes
     map_path, files = source.attach_to(world)
     _check_outputs([*files, world], pictures, source, masks, update)
-    _check_replaceable(world, files, force, update)
+    if not (force or update):
+        _check_replaceable(world, files)
 
     found = extract_rooms(map, spec, source.path, zones, source.segments(map), earlier_rooms or {}, spots or ())
     name = one_line(world.stem)[:LONGEST_NAME] or "home"
@@ -142,7 +142,7 @@ def _check_outputs(
     files: list[Path], pictures: Sequence[Path], source: MapSource, masks: Sequence[Path], update: bool
 ) -> None:
     # A map's copy may replace an earlier copy, but never what it is made from.
-    inputs = [Source(source.path, Role.MAP), Source(source.image, Role.IMAGE)][:: 1 if source.vacuum else -1]
+    inputs = [Source(source.image, Role.MAP if source.vacuum else Role.IMAGE), Source(source.path, Role.MAP)]
     for mask in masks:
         inputs += [Source(mask, Role.OTHER), Source(find_image(read_description(mask), mask), Role.OTHER)]
     outputs = [*pictures, *files]
@@ -155,9 +155,7 @@ def _check_outputs(
             announce_output(path, updates=role)
 
 
-def _check_replaceable(world: Path, copies: Mapping[Path, bytes], force: bool, update: bool) -> None:
-    if force or update:
-        return
+def _check_replaceable(world: Path, copies: Mapping[Path, bytes]) -> None:
     if world.exists():
         raise InputError(f"{world}: exists, and may hold your edits. Choose another name, or add `force=True`.")
     for path, content in copies.items():

@@ -19,6 +19,7 @@ _WIDEST_MISFIT = 0.15
 _BEYOND_FLOOR = 0.5
 _NARROWEST_FLOOR = 0.15
 _MOST_EXACT_CORNERS = 12
+_MOST_ZONES, _MOST_EDGES = 1000, 100_000
 
 
 class Mask(NamedTuple):
@@ -55,6 +56,8 @@ def read_mask(path: Path, map: OccupancyMap) -> Mask:
     steps = math.ceil(_BEYOND_FLOOR / pixel)
     painted = barred & clear & ndimage.binary_dilation(floor & clear, iterations=steps, mask=clear)
     zones = barred & grown(painted, misfit + pixel)
+    if np.count_nonzero(np.diff(zones, axis=1)) > _MOST_EDGES or ndimage.label(zones)[1] > _MOST_ZONES:
+        raise InputError(f"{path}: past the limit of {_MOST_ZONES:,} zones, or too ragged. Paint them in solid black.")
     shapes = [shapely.transform(_tidied(part, pixel), mask.to_frame) for part in _polygons(zones, pixel)]
     return Mask(shapes, float(np.count_nonzero(graded & floor & clear) * pixel**2))
 

@@ -20,7 +20,8 @@ def find_sills(floor: Bools, wall: Bools, segments: Ints, pixel: float) -> list[
     # A ragged sill is several blanks a pixel or two apart.
     groups = np.where(blank, ndimage.label(ndimage.maximum_filter(blank, 3))[0], 0)
     windows, sizes = ndimage.find_objects(groups), np.bincount(groups.ravel())[1:]
-    floor, sills = floor.copy(), []
+    floor = floor.copy()
+    sills: list[Ints] = []
     for passage, furthest in _PASSAGES.items():
         clearance = passage / 2 / pixel + 0.5
         reach = math.ceil(3 * clearance)

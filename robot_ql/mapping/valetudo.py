@@ -13,13 +13,13 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import shapely
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
 from robot_ql.arrays import Bools, Floats, Ints
 from robot_ql.errors import InputError
 from robot_ql.floorplan.ros_map import MAX_BUILDING_METRES
-from robot_ql.floorplan.world_file import MAX_CORNERS, MAX_ROOMS, MAX_SHAPES
+from robot_ql.floorplan.world_file import MAX_ROOMS, MAX_SHAPES
 from robot_ql.geometry import Point
 from robot_ql.inputs import Role, note_input
 from robot_ql.mapping.names import LONGEST_NAME, one_line
@@ -31,9 +31,23 @@ NEWEST_VERSION = 2
 _MOST_PIXELS = 10_000_000
 _MARGIN = 4
 _VIRTUAL_WALL_THICKNESS = 0.1
+_MOST_CORNERS = 100
+_LAYERS = {"floor", "segment", "wall"}
+_FEWEST_POINTS = {"charger_location": 1, "virtual_wall": 2, "no_go_area": 3}
+_NEEDLESS_ENTITIES = {
+    "active_zone",
+    "carpet",
+    "go_to_target",
+    "no_mop_area",
+    "obstacle",
+    "path",
+    "predicted_path",
+    "robot_position",
+}
 _ZLIB_HEADERS = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
 _FETCH = "Save it again from http://ROBOT/api/v2/robot/state/map"
 
+_Type = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 _Pixel = Annotated[int, Field(ge=-(10**6), le=10**6)]
 _Pixels = Annotated[list[_Pixel], Field(fail_fast=True)]
 _Centimetres = Annotated[float, Field(ge=-1e8, le=1e8)]
@@ -58,7 +72,7 @@ class _MetaData(_Part):
 
 
 class _Layer(_Part):
-    type: str
+    type: _Type
     meta_data: _MetaData = _MetaData()
     pixels: _Pixels = Field(default_factory=list)
     compressed_pixels: _Pixels = Field(default_factory=list)
@@ -79,15 +93,15 @@ class _Layer(_Part):
 
 
 class _Entity(_Part):
-    type: str
+    type: _Type
     meta_data: _MetaData = _MetaData()
     points: Annotated[list[_Centimetres], Field(fail_fast=True)]
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:
-        fewest = {"charger_location": 1, "virtual_wall": 2, "no_go_area": 3}.get(self.type)
-        if fewest and (len(self.points) % 2 or not fewest <= len(self.points) // 2 <= MAX_CORNERS):
-            raise ValueError(f"points: a {self.type} needs {fewest} to {MAX_CORNERS} pairs of x and y. {_FETCH}")
+        fewest = _FEWEST_POINTS.get(self.type)
+        if fewest and (len(self.points) % 2 or not fewest <= len(self.points) // 2 <= _MOST_CORNERS):
+            raise ValueError(f"points: a {self.type} needs {fewest} to {_MOST_CORNERS} pairs of x and y. {_FETCH}")
         return self
 
     def metres(self) -> Floats:
@@ -112,12 +126,12 @@ class ValetudoMap:
     """Of the segments. Empty for one that has none."""
     resolution: float
     origin: Point
-    sills: list[Point]
-    """Where blank strips between segments were made floor."""
     keep_out: list[shapely.Geometry]
     """The no-go areas and virtual walls."""
     dock: Point | None
     dock_heading: float | None
+    notes: list[str]
+    """What was assumed, and what was not understood."""
 
 
 def is_valetudo(path: Path) -> bool:
@@ -132,7 +146,7 @@ def is_valetudo(path: Path) -> bool:
 
 def read_valetudo(path: Path) -> ValetudoMap:
     file = validate(_File, _map_in(_read_json(path), path), path)
-    layers = [(layer, layer.runs()) for layer in file.layers if layer.type in ("floor", "segment", "wall")]
+    layers = [(layer, layer.runs()) for layer in file.layers if layer.type in _LAYERS]
     if not any(len(runs) for layer, runs in layers if layer.type != "wall"):
         raise InputError(f"{path}: layers: has no floor. Let the vacuum map the home, then save its map again.")
     pixel = file.pixel_size / 100
@@ -162,11 +176,22 @@ def read_valetudo(path: Path) -> ValetudoMap:
         names=list(names.values()),
         resolution=pixel,
         origin=origin,
-        sills=[tuple(((sill.mean(axis=0)[::-1] + 0.5) * pixel + origin).round(2).tolist()) for sill in sills],
         keep_out=[_restriction(entity) for entity in file.entities if entity.type in ("no_go_area", "virtual_wall")],
         dock=tuple(dock.metres()[0].tolist()) if dock else None,
         dock_heading=None if angle is None else math.radians(90 - angle),  # clockwise from north
+        notes=_notes(file, [(sill.mean(axis=0)[::-1] + 0.5) * pixel + origin for sill in sills]),
     )
+
+
+def _notes(file: _File, sills: list[Floats]) -> list[str]:
+    notes = []
+    if places := ", ".join(f"[{x:.1f}, {y:.1f}]" for x, y in sills):
+        notes.append(f"Blank strips are taken for door sills at {places}. If one is a step, add a keep-out zone.")
+    unknown = {layer.type for layer in file.layers} - _LAYERS
+    unknown |= {entity.type for entity in file.entities} - _FEWEST_POINTS.keys() - _NEEDLESS_ENTITIES
+    if unknown:
+        notes.append(f"Layers and entities of unknown types are ignored: {', '.join(sorted(unknown))[:200]}.")
+    return notes
 
 
 def _read_json(path: Path) -> Any:

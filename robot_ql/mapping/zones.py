@@ -18,7 +18,6 @@ def fitted_zones(
     """The zones that bear on the rooms, and those that lie well away from them."""
     near, far = [], []
     for zone in zones:
-        # What a zone surrounds is lost to the robot, unless the rooms are there.
         for part in _without_holes(shapely.set_precision(zone, CENTIMETRE), rooms):
             if part.distance(rooms) > _NEAR_A_ROOM:
                 far.append(part)

@@ -5,6 +5,7 @@ import pytest
 import shapely
 from PIL import Image
 
+from robot_ql.errors import InputError
 from robot_ql.floorplan.world import load_world
 from robot_ql.mapping.importer import import_map
 
@@ -98,6 +99,12 @@ def test_a_mask_that_bars_all_round_the_floor_leaves_that_floor_open(flat, draw,
     assert len(plan.rooms) == 1
     assert plan.clearance_at(3, 4.2) > 1
     assert all(plan.keep_out_gap(*point) < 0 for point in [(1.3, 4), (4.7, 4), (3, 2.8), (3, 5.7)])
+
+
+def test_a_mask_of_noise_is_refused(flat, draw, mask):
+    noise = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (140, 200), p=[0.2, 0.8])
+    with pytest.raises(InputError, match="limit of 1,000 zones"):
+        imported(flat(), mask(draw(1, 1), Image.fromarray(noise)))
 
 
 def test_what_cannot_be_used_is_reported(flat, draw, mask):

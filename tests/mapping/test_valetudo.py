@@ -123,7 +123,7 @@ def test_a_blank_sill_is_floor_but_a_blank_chair_leg_and_a_shut_door_are_not(loa
     plan, result = load(document(drawing))
     assert plan.rooms == ("Kitchen", "Hall")
     assert plan.clearance_at(*at(3.05, 4.05)) < 0
-    assert "sills at [27.4, -29.45]" in result.notes[0]
+    assert "sills at [27.4, -29.4]" in result.notes[0]
     assert result.survey.left_out[0].reason.startswith("Living room: no way in")
 
 
@@ -148,6 +148,12 @@ def test_a_dock_that_cannot_be_used_is_reported(load, flat):
     plan, result = load(document(flat(), entity("charger_location", (-20, 20))))
     assert plan.charger is None
     assert "charger at [5, -12] is not used" in result.notes[0]
+
+
+def test_a_type_that_is_not_known_is_reported(load, flat):
+    entities = entity("no_go_zone", (3, 4)), entity("path", (2, 2)), entity(" Virtual_Wall", (3, 4), (4, 4))
+    plan, result = load(document(flat(), *entities))
+    assert (len(plan.keep_out), result.notes) == (1, ["Layers and entities of unknown types are ignored: no_go_zone."])
 
 
 def runs(*values):
