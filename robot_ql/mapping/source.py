@@ -94,9 +94,9 @@ class MapSource:
             return yaml_path.relative_to(folder).as_posix(), {}
         files = {}
         if self.redrawn is not None:
-            image, content = folder / f"{world.stem}.map.png", BytesIO()
-            Image.fromarray(self.redrawn[::-1]).save(content, "PNG")
-            files[world.with_name(image.name)] = content.getvalue()
+            image, file = folder / f"{world.stem}.map.png", BytesIO()
+            Image.fromarray(self.redrawn[::-1]).save(file, "PNG")
+            files[world.with_name(image.name)] = file.getvalue()
         elif not image_is_near:
             image = folder / f"{world.stem}.map{image.suffix}"
             files[world.with_name(image.name)] = self.image.read_bytes()

@@ -33,7 +33,8 @@ def save_picture(plan: Plan, left_out: list[LeftOut], title: str, path: Path) ->
     axes = figure.add_subplot(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     axes.set(xlabel="x (m)", ylabel="y (m)", title=title)
     _draw_plan(axes, plan)
-    middles = shapely.get_point(shapely.maximum_inscribed_circle(plan.floors, 0.1), 0)
+    unbarred = shapely.difference(plan.floors, shapely.union_all(plan.keep_out))
+    middles = shapely.get_point(shapely.maximum_inscribed_circle(unbarred, 0.1), 0)
     names = list(zip(plan.rooms, shapely.get_coordinates(middles), strict=True))
     size = float(np.clip(300 / metres.max(), 6, 11))
     for name, (x, y) in names + [(f"({each.number})", each.at) for each in left_out]:
