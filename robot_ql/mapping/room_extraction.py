@@ -29,6 +29,7 @@ _READING_ROW = 2.0
 _SMALLEST_REPORTED_PART = 0.5
 _NARROWEST_REAL_DOOR = 0.5
 _ZONE_BERTH = 0.05
+_MOST_OF_A_ROOM = 0.9
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,9 @@ def extract_rooms(
     for room in dropped:
         cells = map.to_frame((np.argwhere(labels == room)[:, ::-1] + 0.5) * working.resolution)
         reason = "only glimpsed through a gap" if room in glimpsed else obstacle(seen == room)
-        if hosts := joined.intersection(rooms[seen == room].tolist()):
-            reason = f"too small to drive into, so joined to {names[min(hosts)]}"
+        owners = np.bincount(rooms[seen == room], minlength=1)
+        if (host := int(owners.argmax())) in joined and owners[host] >= _MOST_OF_A_ROOM * owners.sum():
+            reason = f"too little floor to drive into, so joined to {names[host]}"
         reason = f"{marked[room]}: {reason}" if marked.get(room) else reason
         left_out.append(_left_out(int(numbers[room]), cells, working.resolution, reason))
     for room in sorted(joined.intersection(seen[rooms > seen.max()].tolist())):

@@ -89,6 +89,11 @@ def test_a_room_that_is_barred_is_left_out_and_the_zone_stays(flat, mask, painte
     assert shapely.union_all(result.plan.keep_out).contains(shapely.Point(6.4, painted[1] + 0.02))
 
 
+def test_a_room_that_can_barely_be_entered_joins_its_neighbour(flat, mask):
+    result = imported(flat(), mask(flat().wall(5.1, 3.1, 9, 6).wall(5.1, 2.6, 5.9, 6).wall(6.9, 2.6, 9, 6)))
+    assert [each.reason for each in result.survey.left_out] == ["too little floor to drive into, so joined to room_2"]
+
+
 def test_a_stairwell_that_the_map_leaves_unknown_is_fenced(flat, mask):
     result = imported(flat().paint(205, *STAIRS), mask(flat().wall(*STAIRS)))
     assert_bars_just(result, shapely.box(*STAIRS))
