@@ -90,7 +90,7 @@ def test_a_room_that_is_barred_is_left_out_and_the_zone_stays(flat, mask, painte
 
 
 def test_a_room_that_can_barely_be_entered_joins_its_neighbour(flat, mask):
-    result = imported(flat(), mask(flat().wall(5.1, 3.1, 9, 6).wall(5.1, 2.6, 5.9, 6).wall(6.9, 2.6, 9, 6)))
+    result = imported(flat(), mask(flat().wall(5.1, 2.95, 9, 6)))
     assert [each.reason for each in result.survey.left_out] == ["too little floor to drive into, so joined to room_2"]
 
 
