@@ -5,6 +5,7 @@ import pytest
 import shapely
 from PIL import Image
 
+from robot_ql.errors import InputError
 from robot_ql.floorplan.world import load_world
 from robot_ql.mapping.importer import import_map
 
@@ -88,6 +89,11 @@ def test_a_room_that_is_barred_is_left_out_and_the_zone_stays(flat, mask, painte
     assert shapely.union_all(result.plan.keep_out).contains(shapely.Point(6.4, painted[1] + 0.02))
 
 
+def test_a_room_that_can_barely_be_entered_joins_its_neighbour(flat, mask):
+    result = imported(flat(), mask(flat().wall(5.1, 2.95, 9, 6)))
+    assert [each.reason for each in result.survey.left_out] == ["too little floor to drive into, so joined to room_2"]
+
+
 def test_a_stairwell_that_the_map_leaves_unknown_is_fenced(flat, mask):
     result = imported(flat().paint(205, *STAIRS), mask(flat().wall(*STAIRS)))
     assert_bars_just(result, shapely.box(*STAIRS))
@@ -98,6 +104,12 @@ def test_a_mask_that_bars_all_round_the_floor_leaves_that_floor_open(flat, draw,
     assert len(plan.rooms) == 1
     assert plan.clearance_at(3, 4.2) > 1
     assert all(plan.keep_out_gap(*point) < 0 for point in [(1.3, 4), (4.7, 4), (3, 2.8), (3, 5.7)])
+
+
+def test_a_mask_of_noise_is_refused(flat, draw, mask):
+    noise = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (140, 200), p=[0.2, 0.8])
+    with pytest.raises(InputError, match="limit of 1,000 zones"):
+        imported(flat(), mask(draw(1, 1), Image.fromarray(noise)))
 
 
 def test_what_cannot_be_used_is_reported(flat, draw, mask):
