@@ -36,7 +36,7 @@ def out_of_frame(frame, points):
 
 
 def map_errors(true, start, map):
-    """The share of the reachable floor that is mapped as free, and each occupied cell's distance from a true surface."""
+    """The share of the reachable floor that is mapped as free, and each wall cell's distance from a true surface."""
     plan, everywhere = true.plan, np.s_[0:None, 0:None]
     solids = shapely.union_all([plan.walls, plan.dock, *plan.obstacles, clutter_of(true)])
     clearance = (ndimage.distance_transform_edt(~plan.grid.rasterize([solids])) - 0.5) * RESOLUTION
@@ -83,7 +83,8 @@ def explore(name, true, number, folder, options):
     say(
         f"{name}: {result.outcome} in {result.seconds / 60:.1f} minutes, {result.collisions} collisions;",
         f"{floor:.2%} of the floor; {np.mean(errors <= 0.05):.1%} of wall cells within 5 cm,",
-        f"99 % within {100 * np.quantile(errors, 0.99):.1f} cm; {len(result.world.plan.rooms)} of {len(plan.rooms)} rooms",
+        f"99 % within {100 * np.quantile(errors, 0.99):.1f} cm;",
+        f"{len(result.world.plan.rooms)} of {len(plan.rooms)} rooms",
     )
     table = robot_ql.train(folder / f"{name}.yaml", trips=scaled(24, min(options.scale, 1)), seed=options.seed)
     arrived, collisions = zip(*(trip(true, start, table, rng) for _ in range(scaled(50, options.scale))), strict=True)

@@ -54,8 +54,15 @@ Schema = TypeVar("Schema", bound=BaseModel)
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The file's top-level mapping, with every scalar as text."""
+    return parse_yaml(read_text(path, MAX_BYTES), path)
+
+
+def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    """The same from text, for which `path` is the name in errors."""
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES / 1e6:g} MB.")
     # Text that was pasted from a web page is often indented with non-breaking spaces.
-    text = read_text(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
         _check_structure(text, path)
         documents = [each for each in yaml.load_all(text, _TextLoader) if each]

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 import textwrap
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -21,7 +20,7 @@ from robot_ql.inputs import Source, note_inputs, set_aside
 from robot_ql.notebook import Displayed
 from robot_ql.robot.spec import Imperfections, RobotFile, RobotSpec, load_robot
 from robot_ql.shipped import locate
-from robot_ql.yaml_files import read_yaml, validate
+from robot_ql.yaml_files import parse_yaml, read_yaml, validate
 
 _UNNAMED = "world"
 _YAML_TEXT = re.compile(r"\n|\brooms\W?:")
@@ -149,14 +148,7 @@ def _build_world(fields: dict[str, Any], path: Path, source: str) -> World:
 
 def _world_from_text(text: str) -> World:
     """Any files that it names are looked for in the current folder."""
-    # By way of a file, so that text is held to the same checks and limits.
-    with tempfile.TemporaryDirectory() as folder, set_aside():
-        path = Path(folder, _UNNAMED)
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        try:
-            fields = read_yaml(path)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), _UNNAMED)) from None
+    fields = parse_yaml(textwrap.dedent(text), Path(_UNNAMED))
     with set_aside() as sources:
         world = _build_world(fields, Path(_UNNAMED), _UNNAMED)
     note_inputs(sources)

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from html import escape
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -37,10 +38,11 @@ def html(shown: Shown) -> str:
 @plain_text
 def png(shown: Shown) -> bytes:
     """Small, since a notebook's file holds it."""
-    figure, full, small = _figure(shown), io.BytesIO(), io.BytesIO()
-    figure.savefig(full, format="png", dpi=min(90, _WIDEST_PIXELS / figure.get_figwidth()))
-    Image.open(full).convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
-    return small.getvalue()
+    figure, content = _figure(shown), io.BytesIO()
+    figure.set_dpi(min(90, _WIDEST_PIXELS / figure.get_figwidth()))
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    Image.frombytes("RGBA", size, pixels).convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE).save(content, "PNG")
+    return content.getvalue()
 
 
 def _figure(shown: Shown) -> Figure:
