@@ -33,7 +33,7 @@ class Replay:
     lost: Bools
     searches: int
     cpu_seconds: float
-    """For tracking and searching. Reading the files and compiling are left out."""
+    """For tracking and searching. Reading the files, and building the plan's fields, are left out."""
 
     @property
     def pose(self) -> Pose:

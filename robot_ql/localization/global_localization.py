@@ -49,7 +49,8 @@ def find_poses(plan: Plan, beams: Floats, seen_from: SensorFrame, also: Floats |
     The poses in `also` are tried whatever the coarse search makes of them.
     """
     ranges = beam_model(plan)
-    many, poses, complete = _thin(beams, _MOST_BEAMS), np.empty((0, 3)), True
+    poses: Floats = np.empty((0, 3))
+    many, complete = _thin(beams, _MOST_BEAMS), True
     matchable = plan.robot.lidar is not None and np.isfinite(beams[:, 3]).sum() > _LEAST_RETURNS * len(beams)
     # The lattice of the beam model is too coarse for a map's clutter. On a drawn plan, it also uses what was not seen.
     if not matchable or plan.map_walls is None:

@@ -84,7 +84,7 @@ class Localizer:
         self._room = self._plan.room_at(*self.pose.point)
         self._waiting: list[Floats] = []
         self._moved = self._turned = self._skid_metres = self._drift_x = self._drift_y = 0.0
-        self._corrections_at_rest = 0
+        self._corrections_at_rest, self._weighed = 0, False
         self.agreement.clear()
 
     @property
@@ -208,8 +208,9 @@ class Localizer:
         self._allow_for_sill()
         # The same view, read again and again, holds nothing new.
         self._corrections_at_rest = 0 if novelty else self._corrections_at_rest + 1
-        # Scan matching has said all that there is to say of one narrow Gaussian.
-        matched = self._tracker and len(self.belief.means) == 1 and self.spread < _WIDE_SPREAD
+        # Scan matching has said all that there is to say of one narrow Gaussian. A new one is weighed once anyway,
+        # so that the filter is compiled before the robot drives.
+        matched = self._tracker and self._weighed and len(self.belief.means) == 1 and self.spread < _WIDE_SPREAD
         if self._corrections_at_rest <= _CORRECTIONS_AT_REST and not matched:
             self._weigh(beams, before, min(max(novelty, _LEAST_POWER), 1.0))
         best = self._elect()
@@ -237,7 +238,7 @@ class Localizer:
         if len(evidence) > 1 and not self._tracker:
             evidence = self._allow_for_mimicry(evidence, beams, seen_from, power)
             self._keep_rivals_pliable()
-        self.belief = belief.weighed(evidence)
+        self.belief, self._weighed = belief.weighed(evidence), True
 
     def _watch_for_slip(self) -> None:
         """Sonars need a test of their own. Scan matching sees a slip as it happens."""

@@ -10,6 +10,7 @@ import pytest
 import robot_ql
 from firmware_bridge.emulator import Hardware, Miswiring
 from firmware_bridge.toolchain.sources import firmware_sources
+from robot_ql.backends.logs import read_log
 from robot_ql.hardware.deployment import Observer, deploy
 from robot_ql.tables.table import Recipe
 
@@ -56,11 +57,12 @@ def test_it_arrives_over_a_bad_line_and_across_wrap_around(cli, emulate, table, 
 
 def test_it_goes_round_a_shut_door_and_its_trace_can_be_drawn(cli, emulate, table, tmp_path):
     emulation, trace = emulate(shut=["D-E"]), tmp_path / "trace.jsonl"
-    result = trip(cli, table, emulation, "--trace", trace, goal="D")
+    result = trip(cli, table, emulation, "--trace", trace, "--record", tmp_path / "raw.jsonl", goal="D")
     assert "arrived: A → E → F → B → D" in result.out
     lines = [json.loads(line) for line in trace.read_text().splitlines()]
     assert lines[-1]["estimate"][:2] == pytest.approx(emulation.simulator.pose.point, abs=0.15)
     assert {"t", "estimate", "room", "wheels"} <= lines[0].keys()
+    assert len(read_log(tmp_path / "raw.jsonl").readings) == len(lines) + 1
     assert cli("show", "six_rooms", "--trace", trace, "--png", tmp_path / "trip.png").status == 0
 
 

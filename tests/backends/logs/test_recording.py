@@ -44,3 +44,12 @@ def test_a_damaged_recording_is_explained(recording, old, new, says):
     path.write_text(path.read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=says):
         read_log(path)
+
+
+def test_a_run_s_recording_holds_every_tick(cli, six_rooms_table, tmp_path):
+    path, trace = tmp_path / "run.jsonl", tmp_path / "trace.jsonl"
+    trip = "run", six_rooms_table, "--start", "C", "--goal", "D", "--trace", trace, "--record"
+    assert cli(*trip, path).status == 0
+    assert len(read_log(path).readings) == 1 + len(trace.read_text().splitlines())
+    assert "never replaces an input" in cli(*trip, six_rooms_table).err
+    assert "two of the outputs" in cli(*trip, trace).err
