@@ -21,16 +21,16 @@ from robot_ql.floorplan.world import RobotLike, World, WorldLike, as_world
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
 from robot_ql.localization.hint import Hint
-from robot_ql.localization.passive import locate
 from robot_ql.mapping.exploration.explorer import Explorer, Outcome
 from robot_ql.mapping.exploration.files import ExplorationFiles, occupancy_of
 from robot_ql.mapping.exploration.mapping_loop import MappingLoop
+from robot_ql.mapping.exploration.start import READINGS_NEEDED, pose_on_map
 from robot_ql.mapping.exploration.warmup import warm_up
 from robot_ql.mapping.importer import ImportedMap
 from robot_ql.mapping.slam import Slam
 from robot_ql.mapping.slam.map_file import image_beside
 from robot_ql.navigation.control_loop import CancelledError, Tick
-from robot_ql.robot.interface import Reading, Robot
+from robot_ql.robot.interface import Robot
 from robot_ql.robot.spec import RobotSpec, load_robot
 from robot_ql.signals import interruptible, noting_interrupts, on_interrupt
 from robot_ql.simulation.conditions import open_chances
@@ -43,7 +43,6 @@ if TYPE_CHECKING:
     from robot_ql.simulation.simulator import Simulator
 
 _USUAL_LIDAR = "ld06"
-_TICKS_TO_FIND_ITSELF = 20
 
 
 @dataclass
@@ -194,14 +193,16 @@ class _Run:
         """None if the robot cannot tell where it is on the earlier map."""
         files, reading, prior = self.files, robot.step(0.0, 0.0), None
         if files.earlier_map:
-            readings: list[Reading] = [reading, *(robot.step(0.0, 0.0) for _ in range(_TICKS_TO_FIND_ITSELF))]
+            readings = [reading, *(robot.step(0.0, 0.0) for _ in range(READINGS_NEEDED))]
             charger = files.earlier_world.plan.charger if files.earlier_world and reading.charging else None
-            if (pose := locate(self.earlier_plan(spec), readings, charger or self.hint)) is None:
+            earlier = occupancy_of(files.earlier_map)
+            pose = pose_on_map(self.earlier_plan(spec), earlier, readings, charger or self.hint, bool(files.keep_out))
+            if pose is None:
                 return None
             self.observer.note(
                 f"Extending {files.map}, from {pose.x:.2f},{pose.y:.2f},{math.degrees(pose.heading):.0f}."
             )
-            prior = occupancy_of(files.earlier_map), pose
+            prior = earlier, pose
         slam = Slam(spec, prior)
         slam.update(reading := robot.step(0.0, 0.0))
         return MappingLoop(robot, spec, slam, reading)

@@ -88,12 +88,16 @@ def prepare(plan: Plan, reading: Reading) -> None:
         passive.localizer.update(reading)
 
 
-def locate(plan: Plan, readings: Sequence[Reading], hint: Pose | None = None) -> Pose | None:
+def locate(plan: Plan, readings: Sequence[Reading], hint: Pose | None = None, lead: float = math.inf) -> Pose | None:
     """The pose at the last of some readings, or None if no pose fits them, or several do.
 
     Two seconds at rest are enough. A `hint`, of the pose at the first reading, stands if the readings bear it out.
+    Where little is at stake, so does one of several that has this `lead` over the others, in log-odds.
     """
     passive = PassiveLocalization(plan, readings[0], hint)
     for reading in readings:
         passive.update(reading)
-    return None if passive.lost else passive.localizer.pose
+    localizer = passive.localizer
+    weights, rivals = localizer.belief.log_weights, localizer.rivals()
+    leads = rivals.any() and localizer.sure and weights[~rivals].max() - weights[rivals].max() >= lead
+    return localizer.pose if leads or not passive.lost else None

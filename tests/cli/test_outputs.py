@@ -239,7 +239,7 @@ def test_nothing_opens_a_file_for_writing_but_the_guarded_writers():
         name = getattr(call.func, "attr", getattr(call.func, "id", ""))
         texts = [each.value for each in (*call.args, *(word.value for word in call.keywords)) if hasattr(each, "kind")]
         if name in ("save", "savefig", "savez", "savez_compressed"):
-            ours = ast.unparse(call.func) in ("result.save", "animation.save")
+            ours = ast.unparse(call.func) in ("result.save", "animation.save", "mapped.save")
             return bool(call.args) and ast.unparse(call.args[0]) not in ("file", "pixels", "content") and not ours
         return name in ("write_text", "write_bytes") or (name == "open" and any(str(t)[0] in "wax" for t in texts))
 

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from firmware_bridge.emulator import SlowHost
+from robot_ql.backends.connection import Connection
 from robot_ql.hardware.emulation import Emulation
 
 from ..firmware_bridge.conftest import require_board
@@ -49,3 +50,18 @@ def emulate():
 def table(six_rooms_table, tmp_path):
     """A copy that may be changed."""
     return shutil.copy(six_rooms_table, tmp_path / "table.npz")
+
+
+@pytest.fixture
+def command(cli, monkeypatch):
+    """Runs a command against an emulation, on its clock."""
+
+    def run(emulation, *arguments):
+        connection = emulation.connection
+        monkeypatch.setattr(
+            "robot_ql.backends.connection.Connection", lambda *given: Connection(*given, connection.host)
+        )
+        lidar = ("--lidar", ":".join(connection.lidar)) if connection.lidar else ()
+        return cli(*arguments, "--port", connection.port, "--driver", ROS, *lidar)
+
+    return run

@@ -10,10 +10,11 @@ import pytest
 import shapely
 
 import robot_ql
+from firmware_bridge.emulator.lidar import EmulatedLidar
 from robot_ql.floorplan.ros_map import read_whole_map
 from robot_ql.supervisor.events import Observer
 
-from .test_other_robots import command, room_of, stand_in  # noqa: F401
+from .test_other_robots import room_of, stand_in
 
 FLAT = """
 rooms:
@@ -157,7 +158,7 @@ def test_it_goes_round_what_its_plan_never_had_and_turns_back_for_its_battery(fl
     assert emulation.simulator.pose == pytest.approx(ASKEW, abs=0.08)
 
 
-def test_explore_train_and_deploy_on_the_emulated_ros_arduino_bridge_robot(cli, command, flat, tmp_path):  # noqa: F811
+def test_explore_train_and_deploy_on_the_emulated_ros_arduino_bridge_robot(cli, command, flat, tmp_path):
     home, table = tmp_path / "home.yaml", tmp_path / "home.npz"
     with stand_in(flat(), ASKEW, lidar="ld06") as emulation:
         explored = command(emulation, "explore", "-o", home, "--yes", "--json")
@@ -180,11 +181,11 @@ def test_a_serial_robot_does_not_move_until_the_stairs_are_said_to_be_barred(
     assert not list(tmp_path.glob("home*"))
 
 
-def test_a_fault_keeps_the_map_so_far(flat, tmp_path):
+def test_a_fault_keeps_the_map_so_far(flat, tmp_path, monkeypatch):
     class Unplugger(Observer):
         def tick(self, tick, room):
             if tick.time > 8:
-                emulation.robot.lidar.loss = 1.0
+                monkeypatch.setattr(EmulatedLidar, "exchange", lambda *_: b"")
 
     with stand_in(flat(), ASKEW, lidar="ld06") as emulation:
         result = robot_ql.explore(

@@ -36,21 +36,6 @@ def stand_in(world="six_rooms", start="A", board=ROS, **options):
     return Emulation(world, start, board=board, lockstep=True, **options)
 
 
-@pytest.fixture
-def command(cli, monkeypatch):
-    """Runs a command against an emulation, on its clock."""
-
-    def run(emulation, *arguments):
-        connection = emulation.connection
-        monkeypatch.setattr(
-            "robot_ql.backends.connection.Connection", lambda *given: Connection(*given, connection.host)
-        )
-        lidar = ("--lidar", ":".join(connection.lidar)) if connection.lidar else ()
-        return cli(*arguments, "--port", connection.port, "--driver", ROS, *lidar)
-
-    return run
-
-
 def room_of(emulation):
     plan = emulation.simulator.world.plan
     return plan.rooms[plan.room_at(*emulation.simulator.pose.point)]

@@ -105,12 +105,13 @@ def occupancy_of(map: OccupancyMap) -> Occupancy:
     """Any ROS map on SLAM's own grid, whose axes are the frame's."""
     occupied = ~map.free & (map.occupancy >= _OCCUPIED_FROM)
     x, y, yaw = map.origin
-    if not yaw:
-        return Occupancy(map.free, occupied, (x, y), map.resolution)
+    if not yaw and map.resolution == RESOLUTION:
+        return Occupancy(map.free, occupied, (x, y))
     grid = Grid.covering(map.footprint().bounds, margin=0.1)
     free = map.resampled(map.free.astype(np.uint8), (*grid.origin, 0.0), RESOLUTION, grid.shape) > 0
     walls = np.zeros(grid.shape, bool)
     walls[grid.indices(map.to_frame((np.argwhere(occupied)[:, ::-1] + 0.5) * map.resolution))] = True
+    walls |= map.resampled(occupied.astype(np.uint8), (*grid.origin, 0.0), RESOLUTION, grid.shape) > 0
     return Occupancy(free & ~walls, walls, grid.origin)
 
 

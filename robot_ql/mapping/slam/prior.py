@@ -40,7 +40,8 @@ class PriorMap:
         """Old walls stay as they are, unless there is now open floor in their place, as where a door has opened."""
         (old_free, old_walls), (free, walls), origin = _on_one_grid(self._map, new)
         gone = ndimage.minimum_filter(free, 3) & ~_near(walls)
-        old_walls &= ~gone
+        # An opened door's leaf goes right up to its frame.
+        old_walls &= ~ndimage.binary_dilation(gone & old_walls, np.ones((3, 3)), iterations=3, mask=free)
         free |= old_free
         repeats = _near(old_walls) & (old_free | ~ndimage.binary_dilation(free & ~old_walls & ~walls))
         walls = old_walls | walls & ~repeats
