@@ -30,7 +30,7 @@ _QUESTION = (
 _MEANINGS = {
     "battery": "It came back before its battery ran low. Charge it, and run this again to go on.",
     "stuck": "It could not get back to where it began.",
-    "lost": "Its scans stopped matching its map. Run this again to go on.",
+    "lost": "Its scans showed nothing, or stopped matching its map. Set it down near a wall, and run this again.",
     "interrupted": "Interrupted. The wheels are stopped. Run this again to go on.",
 }
 _NOT_FOUND = (

@@ -63,6 +63,8 @@ class Explorer:
     def explore(self) -> Outcome:
         try:
             self._loop.wait(_FIRST_LOOK_SECONDS)
+            if not self._loop.slam.occupancy().occupied.any():
+                return Outcome.LOST
             self._undock()
             outcome = self._visit_frontiers()
             self._tell("going back")
@@ -143,7 +145,7 @@ class Explorer:
         loop = self._loop
         loop.halt()
         deadline = loop.time + _LOST_SECONDS
-        while loop.slam.lost:
+        while loop.lost:
             if loop.time > deadline:
                 raise _LostError
             loop.tick(0.0, 0.0)
@@ -162,7 +164,7 @@ class Explorer:
             if loop.reading.bumper or progress.stalled(loop.time, loop.pose):
                 self._back_off()
                 return False
-            if loop.slam.lost:
+            if loop.lost:
                 return False
             if ticks % _TICKS_BETWEEN_CHECKS == 0:
                 if frontier and not frontier.remains(loop.slam.occupancy()):

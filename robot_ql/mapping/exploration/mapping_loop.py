@@ -18,6 +18,7 @@ from robot_ql.robot.interface import TICK_SECONDS, Reading, Robot
 from robot_ql.robot.spec import RobotSpec
 
 _REVERSING_SPEED, _CLEAR_BEHIND = 0.1, 0.08
+_STRAY_ECHOES = 100
 
 
 class MappingLoop:
@@ -51,6 +52,11 @@ class MappingLoop:
         self._measured = left, right
         for watcher in self.watchers:
             watcher(Tick(self.time, self.pose, NO_ROOM, command, self.gauge.charge, 0.0, not self.slam.lost))
+
+    @property
+    def lost(self) -> bool:
+        """Its scans fit nothing. In the middle of a hall, where nothing is in range, it goes on by its wheels."""
+        return self.slam.lost and len(self.echoes()) > _STRAY_ECHOES
 
     def halt(self) -> None:
         while self._wheels.speeds != (0.0, 0.0):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import ndimage
 
+from robot_ql.floorplan.grid import RESOLUTION
 from robot_ql.floorplan.plan import Plan
 from robot_ql.geometry import Pose
 from robot_ql.localization.odometry import lidar_mount, place_beams
@@ -15,8 +16,9 @@ from robot_ql.robot.interface import Reading
 
 READINGS_NEEDED = 20
 _CLEAR_LEAD = 1.5
-# Shares of the returns: of all of them, and of those that end where the map knows what there is.
-_LEAST_ON_WALLS, _LEAST_OF_THE_KNOWN = 0.5, 0.8
+# Shares of the returns: of all of them, and of those that the map bears out or belies.
+_LEAST_ON_WALLS, _LEAST_OF_THE_KNOWN = 0.5, 0.75
+_THROUGH_BY = 0.2
 
 
 def pose_on_map(
@@ -38,11 +40,11 @@ def pose_on_map(
 def _on_its_walls(plan: Plan, occupancy: Occupancy, readings: Sequence[Reading], pose: Pose) -> bool:
     """The localiser forgives short ranges as furniture, and so would take a small room for part of a large one."""
     assert plan.robot.lidar
-    scan = np.concatenate([reading.scan for reading in readings])
-    x, y, angle, metres = place_beams(
-        scan[np.isfinite(scan[:, 1])], lidar_mount(plan.robot.lidar), pose[:], 0.0, 0.0, 0.0, True
-    ).T
-    cells = grid_of(occupancy).indices(np.column_stack([x + metres * np.cos(angle), y + metres * np.sin(angle)]))
-    on_walls = ndimage.maximum_filter(occupancy.occupied, 5)[cells]
-    known = on_walls | occupancy.free[cells]
-    return bool(on_walls.mean() >= _LEAST_ON_WALLS and on_walls.sum() >= _LEAST_OF_THE_KNOWN * known.sum())
+    scan, grid = np.concatenate([reading.scan for reading in readings[-3:]]), grid_of(occupancy)
+    beams = place_beams(scan[np.isfinite(scan[:, 1])], lidar_mount(plan.robot.lidar), pose[:], 0.0, 0.0, 0.0, True)
+    ways, metres = np.column_stack([np.cos(beams[:, 2]), np.sin(beams[:, 2])]), beams[:, 3:]
+    ends = grid.indices(beams[:, :2] + metres * ways)
+    on_walls, belied = ndimage.maximum_filter(occupancy.occupied, 5)[ends], occupancy.free[ends]
+    for along in np.arange(0, metres.max(initial=0), RESOLUTION / 2):
+        belied |= occupancy.occupied[grid.indices(beams[:, :2] + along * ways)] & (along < metres[:, 0] - _THROUGH_BY)
+    return bool(on_walls.sum() > max(_LEAST_ON_WALLS * len(beams), _LEAST_OF_THE_KNOWN * np.sum(on_walls | belied)))
