@@ -78,7 +78,7 @@ def read_recording(path: Path) -> Log:
     points = 0
     lines = (line for block in blocks_of(path) for line in block.splitlines(keepends=True))
     for number, line in enumerate(lines, start=1):
-        check_size(path, number // 2, points)
+        check_size(path, number - 1, points)
         if not line.strip():
             continue
         try:
