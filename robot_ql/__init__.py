@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from robot_ql.backends.connection import Connection as Connection
     from robot_ql.backends.connection import LidarPort as LidarPort
+    from robot_ql.backends.logs import read_log as read_log
     from robot_ql.errors import InputError as InputError
     from robot_ql.errors import RobotQLError as RobotQLError
     from robot_ql.experiments.evaluation import evaluate as evaluate
+    from robot_ql.experiments.log_replay import localize as localize
     from robot_ql.experiments.rollout import run as run
     from robot_ql.experiments.simulation import Simulation as Simulation
     from robot_ql.experiments.training import TrainingInterrupted as TrainingInterrupted
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from robot_ql.tasks.collect.reward import Costs as Costs
     from robot_ql.tasks.recipe import Recipe as Recipe
     from robot_ql.views.evaluation import save_evaluation_picture as save_evaluation_picture
+    from robot_ql.views.log_replay import save_replay_picture as save_replay_picture
     from robot_ql.views.rollout import save_gif as save_gif
     from robot_ql.views.rollout import save_rollout_picture as save_rollout_picture
     from robot_ql.views.table import save_table_picture as save_table_picture
@@ -69,6 +72,9 @@ _NAMES_BY_MODULE = {
     "tables.update_log": ("save_log",),
     "experiments.watching": ("TrainingWindow",),
     "views.training": ("TrainingAnimation",),
+    "backends.logs": ("read_log",),
+    "experiments.log_replay": ("localize",),
+    "views.log_replay": ("save_replay_picture",),
     "views.evaluation": ("save_evaluation_picture",),
     "views.rollout": ("save_gif", "save_rollout_picture"),
     "views.table": ("save_table_picture", "save_world_picture"),

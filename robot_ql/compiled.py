@@ -1,9 +1,13 @@
 """Numba compilation.
 
-Numba's disk cache notices changes only in a kernel's own file, so kernels that call each other share a file.
+Numba's disk cache notices changes only in a kernel's own file, so kernels that call each other share a file,
+or are `linked`.
 """
 
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from firmware_bridge.cache_folder import spare_cache_folder
@@ -31,6 +35,20 @@ def inlined(function: Function) -> Function:
     return _compiled(function, inline="always")
 
 
+def linked(function: Function, package: Path, variant: str = "") -> Function:
+    """A kernel that calls those of other files in a `package`, and is compiled again when any file there changes.
+
+    Closures made from the same code each need a `variant` of their own.
+    """
+    function.__qualname__ = f"{function.__name__}_{variant}_{_digest(package)}"
+    return kernel(function)
+
+
+@cache
+def _digest(package: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py")))).hexdigest()[:12]
+
+
 def part(function: Function) -> Function:
     """A function that stays plain Python, and that kernels may call too. It must not allocate arrays."""
     # Without Numba's runtime no references are counted, which would take longer than the updates do.
@@ -38,13 +56,13 @@ def part(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    def compile_(cache: bool) -> Function:
-        return cast(Function, numba.njit(cache=cache, error_model="numpy", **options)(function))
+    def compile_(cached: bool) -> Function:
+        return cast(Function, numba.njit(cache=cached, error_model="numpy", **options)(function))
 
     try:
-        return compile_(cache=True)
+        return compile_(cached=True)
     except RuntimeError:  # Numba can write neither beside the source nor in the user's home
         spare = spare_cache_folder()
         if spare:
             numba.config.CACHE_DIR = str(spare / "numba")  # type: ignore[attr-defined]
-        return compile_(cache=bool(spare))
+        return compile_(cached=bool(spare))

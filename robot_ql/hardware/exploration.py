@@ -222,7 +222,8 @@ class _Run:
         loop.watchers.append(watch)
         with noting_interrupts() as interrupted:
             explorer = Explorer(loop, loop.pose, loop.reading.charging, self.files.keep_out, self.observer.stage)
-            self.result.outcome = explorer.explore()
+            # A simulated battery drains only on a collect mission.
+            self.result.outcome = explorer.explore(minds_battery=self.simulator is None)
 
     def _save(self, loop: MappingLoop, robot: RobotSpec) -> None:
         result, files = self.result, self.files

@@ -60,13 +60,13 @@ class Explorer:
         self._zones = shapely.union_all(keep_out)
         self._marks = np.empty((0, 2))
 
-    def explore(self) -> Outcome:
+    def explore(self, minds_battery: bool = True) -> Outcome:
         try:
             self._loop.wait(_FIRST_LOOK_SECONDS)
             if not self._loop.slam.occupancy().occupied.any():
                 return Outcome.LOST
             self._undock()
-            outcome = self._visit_frontiers()
+            outcome = self._visit_frontiers(minds_battery)
             self._tell("going back")
             return outcome if self._go_home() else Outcome.STUCK
         except _LostError:
@@ -79,14 +79,14 @@ class Explorer:
         FrontierSearch().nearest(loop.slam.occupancy(), costmap)
         PurePursuit(loop.spec, costmap.path_to(loop.pose.point), stop_at_end=True).steer(loop.pose, 1.0)
 
-    def _visit_frontiers(self) -> Outcome:
+    def _visit_frontiers(self, minds_battery: bool) -> Outcome:
         loop, search, tries = self._loop, FrontierSearch(), Counter[tuple[int, ...]]()
         while True:
             costmap = self._costmap()
             frontier = search.nearest(loop.slam.occupancy(), costmap)
             if frontier is None:
                 return Outcome.EXPLORED
-            if not self._has_charge_for(costmap, frontier):
+            if minds_battery and not self._has_charge_for(costmap, frontier):
                 return Outcome.BATTERY
             self._tell(f"exploring, with {costmap.free.sum() * RESOLUTION**2:.0f} m² mapped")
             if self._drive(costmap, frontier.viewpoint, _AT_VIEWPOINT, frontier):

@@ -9,7 +9,7 @@ import numpy as np
 from robot_ql.geometry import Pose
 from robot_ql.localization.scan_matcher import DistanceField, align, field_of_surfels
 from robot_ql.mapping.slam import constraints
-from robot_ql.mapping.slam.frames import ORIGIN, between, carried, differ
+from robot_ql.mapping.slam.frames import ORIGIN, between, carried
 from robot_ql.mapping.slam.front_end import SIGMA, Keyframe
 from robot_ql.mapping.slam.loop_search import LoopSearch
 from robot_ql.mapping.slam.places import NEAR_METRES, Closure, Place, Places, Surroundings, Visit
