@@ -56,7 +56,7 @@ def open_bag(path: Path) -> Iterator[Bag]:
         from rosbags.highlevel import AnyReader
         from rosbags.typesys import Stores, get_typestore
     except ImportError:
-        raise InputError(f"{path}: reading a ROS bag needs the extra `bags`: pip install 'robot-ql[bags]'") from None
+        raise InputError(f"{path}: reading a ROS bag needs rosbags. Install it with `pip install rosbags`.") from None
     source = _source(path)
     files = sorted(source.iterdir()) if source.is_dir() else [source]
     for file in files:
