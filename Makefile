@@ -34,7 +34,7 @@ bench: .venv-peers/installed
 	$(BENCHMARK)/speed.py --scale $(SCALE) $(if $(HOUSES),--houses $(HOUSES))
 
 # Every figure in docs/figures.md that needs no outside data, in the page's order. One that fails does not stop the rest.
-FIGURES := arrivals spots stairs houses convergence collect textbook serial_trips firmware other_robots outside_policy
+FIGURES := arrivals spots stairs houses convergence collect textbook explore serial_trips firmware other_robots outside_policy
 figures:
 	$(MAKE) --keep-going --jobs 1 $(addprefix figures-,$(FIGURES)) bench
 

@@ -18,7 +18,15 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/commands.md", "docs/going.md", "docs/q-learning.md", "docs/collect.md", "docs/gymnasium.md"],
+    [
+        "README.md",
+        "docs/commands.md",
+        "docs/going.md",
+        "docs/q-learning.md",
+        "docs/explore.md",
+        "docs/collect.md",
+        "docs/gymnasium.md",
+    ],
 )
 def test_a_pages_examples_run(cli, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
