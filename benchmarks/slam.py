@@ -16,12 +16,14 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import shapely
 from common import arguments, say
 
 from robot_ql.backends.logs import read_log
 from robot_ql.geometry import Pose
 from robot_ql.mapping.slam import Slam, map_log
 from robot_ql.mapping.slam.frames import ORIGIN, between, carried, differ
+from robot_ql.robot.spec import Imperfections
 
 generated = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "slam" / "generated.py"))
 CAMPUS = [(0, 0), (60, 0), (120, 0), (120, 70), (60, 70), (60, 0), (120, 0), (200, 0), (200, 130), (60, 130), (60, 70)]
@@ -179,8 +181,32 @@ def corridors(seed):
         say(f"corridors, {name}: {'; '.join(parts)}; {mapped.cpu_seconds:.1f} CPU s")
 
 
+def house(seed):
+    robots = {
+        "LD06": ("ld06", Imperfections()),
+        "RPLIDAR A1, wheels 3 to 5 % out": ("rplidar-a1", Imperfections(wheel_error=(0.03, 0.05), latency_ticks=1)),
+        "LD06, ranges 1 % out": ("ld06", Imperfections(range_error=0.01)),
+    }
+    Slam.warm_up()
+    for name, robot in robots.items():
+        plan, readings, poses = generated["house_tour"](*robot, seed)
+        slam, ticks, maps = Slam(plan.robot), [], []
+        for number, reading in enumerate(readings):
+            ticks.append(1e3 * timed(slam.update, reading)[1])
+            if number % 10 == 0:
+                maps.append(1e3 * timed(slam.occupancy)[1])
+        slam.finish()
+        occupancy = slam.occupancy()
+        walls = generated["on_plan"](occupancy, occupancy.occupied, poses[0])
+        off = 100 * shapely.distance(walls, generated["solids"](plan).boundary)
+        say(
+            f"house, {name}: walls {off.mean():.1f} cm off, 99 % within {np.percentile(off, 99):.1f}, all {off.max():.1f}"
+        )
+        say(f"    ms a tick {np.mean(ticks):.2f}, at most {max(ticks):.1f}; a map {np.mean(maps):.1f}, {max(maps):.1f}")
+
+
 if __name__ == "__main__":
-    given = arguments(__doc__, ["accuracy", "spoiled", "growth", "corridors"], "logs")
+    given = arguments(__doc__, ["accuracy", "spoiled", "growth", "corridors", "house"], "logs")
     logs = sorted(given.logs.glob("*.clf*"))
     if not logs:
         raise SystemExit(f"{given.logs}: has no .clf logs.")
@@ -189,6 +215,7 @@ if __name__ == "__main__":
         "spoiled": lambda: spoiled(logs, given.seed),
         "growth": lambda: growth(logs),
         "corridors": lambda: corridors(given.seed),
+        "house": lambda: house(given.seed),
     }
     for part in given.only:
         parts[part]()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robot_ql.arrays import Bools, Floats, Ints
+from robot_ql.arrays import Floats, Ints
 from robot_ql.compiled import inlined, kernel
 from robot_ql.geometry import Point, Pose
 
@@ -18,7 +18,6 @@ _NO_PRIOR = np.zeros((3, 3))
 _SETTLED_METRES, _SETTLED_RADIANS = 1e-3, 2e-4
 _DAMPING = 1.0
 _THIN_WALL = 0.12
-_LINE_CELLS, _LEAST_ELONGATION = 5, 0.3
 
 
 class DistanceField(NamedTuple):
@@ -53,23 +52,6 @@ def field_of_surfels(surfels: Floats, resolution: float, reach: float, one_sided
     surfels = np.ascontiguousarray(surfels[:, :4], dtype=float)
     nearest, left, bottom = _nearest_surfels(surfels, resolution, reach)
     return DistanceField(nearest, surfels, (left, bottom), resolution, one_sided)
-
-
-def field_of_cells(occupied: Bools, origin: Point, resolution: float, reach: float = 0.5) -> DistanceField:
-    """The field of the middle lines of a grid's walls. Of a solid region, mark only the cells on its outline."""
-    rows, columns = np.nonzero(occupied)
-    steps = np.arange(_LINE_CELLS) - _LINE_CELLS // 2
-    up, right = (each.ravel() for each in np.meshgrid(steps, steps, indexing="ij"))
-    padded = np.pad(occupied, _LINE_CELLS // 2)
-    near = padded[rows[:, None] + up - steps[0], columns[:, None] + right - steps[0]]
-    weights, offsets = near / near.sum(axis=1, keepdims=True), right + 1j * up
-    means = weights @ offsets
-    # As complex numbers, the mean square points along the principal axis, at twice its angle.
-    along, spread = weights @ offsets**2 - means**2, weights @ np.abs(offsets) ** 2 - np.abs(means) ** 2
-    normals = np.where(np.abs(along) > _LEAST_ELONGATION * spread + 1e-9, 1j * np.exp(0.5j * np.angle(along)), 0)
-    centres = (columns + 0.5 + 1j * (rows + 0.5) + normals * (means * normals.conj()).real) * resolution
-    surfels = np.column_stack([centres.real + origin[0], centres.imag + origin[1], normals.real, normals.imag])
-    return field_of_surfels(surfels, resolution, reach, one_sided=False)
 
 
 def align(

@@ -1,6 +1,7 @@
 """Generated logs with their true poses: corridor buildings seen by a SICK, and houses driven in the simulator."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,8 +9,11 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+import robot_ql
 from robot_ql.backends.logs.log import Log, logged_robot, scan_reading
+from robot_ql.floorplan.world_file import Simulation
 from robot_ql.geometry import Pose, bearing, wrap
+from robot_ql.robot.sensors import Lidar
 from robot_ql.simulation.robot import SimulatedRobot
 from robot_ql.simulation.scene import edges_of
 from robot_ql.simulation.simulator import Simulator
@@ -138,3 +142,24 @@ def through_every_room(plan):
 
     explore(0)
     return points
+
+
+def house_tour(model, imperfections, seed=0):
+    """The shipped house's plan, and the readings and true poses of a lidar robot that calls at every room."""
+    robot = robot_ql.load_robot("lidar")
+    robot = robot.model_copy(update={"lidar": Lidar(model=model, x=0.03), "imperfections": imperfections})
+    world = replace(robot_ql.load_world("house").with_robot(robot), simulation=Simulation())
+    start, *goals = through_every_room(world.plan)
+    return world.plan, *tour(world, Pose(*start, 0.3), goals, seed)
+
+
+def centres(occupancy, cells):
+    return (np.argwhere(cells)[:, ::-1] + 0.5) * occupancy.resolution + occupancy.origin
+
+
+def on_plan(occupancy, cells, start):
+    return shapely.points([start.ahead(*each).point for each in centres(occupancy, cells).tolist()])
+
+
+def solids(plan):
+    return shapely.union_all([plan.walls, plan.dock, *plan.obstacles])

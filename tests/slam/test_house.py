@@ -2,7 +2,6 @@ import math
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,27 +10,17 @@ from scipy import ndimage
 
 import robot_ql
 from robot_ql.errors import InputError
-from robot_ql.floorplan.world_file import Simulation
 from robot_ql.geometry import Pose
 from robot_ql.mapping.slam import Occupancy, Slam
 from robot_ql.mapping.slam.frames import between
-from robot_ql.robot.sensors import Lidar
 from robot_ql.robot.spec import Imperfections
 
-from .generated import seen_from_first, through_every_room, tour
-
-
-def drive(model, imperfections):
-    robot = robot_ql.load_robot("lidar")
-    robot = robot.model_copy(update={"lidar": Lidar(model=model, x=0.03), "imperfections": imperfections})
-    world = replace(robot_ql.load_world("house").with_robot(robot), simulation=Simulation())
-    start, *goals = through_every_room(world.plan)
-    return world.plan, *tour(world, Pose(*start, 0.3), goals)
+from .generated import centres, house_tour, on_plan, seen_from_first, solids
 
 
 @pytest.fixture(scope="module")
 def house():
-    return drive("ld06", Imperfections())
+    return house_tour("ld06", Imperfections())
 
 
 def mapped(plan, readings, prior=None):
@@ -42,16 +31,9 @@ def mapped(plan, readings, prior=None):
     return slam
 
 
-def centres(occupancy, cells):
-    return (np.argwhere(cells)[:, ::-1] + 0.5) * occupancy.resolution + occupancy.origin
-
-
 def check_map(occupancy, plan, start):
-    walls = shapely.union_all([plan.walls, plan.dock, *plan.obstacles])
-    occupied, free = (
-        shapely.points([start.ahead(*each).point for each in centres(occupancy, cells).tolist()])
-        for cells in (occupancy.occupied, occupancy.free)
-    )
+    walls = solids(plan)
+    occupied, free = (on_plan(occupancy, cells, start) for cells in (occupancy.occupied, occupancy.free))
     assert np.percentile(shapely.distance(occupied, walls.boundary), 99) < 0.05
     assert shapely.contains_xy(walls.buffer(-0.035), *shapely.get_coordinates(free).T).sum() < 10
     assert len(free) * 0.05**2 > 0.96 * shapely.union_all(plan.floors).difference(walls).area
@@ -83,7 +65,7 @@ def test_a_house_is_mapped_within_the_tick(house):
 
 
 def test_a_slow_lidar_on_bad_wheels():
-    plan, readings, poses = drive("rplidar-a1", Imperfections(wheel_error=(0.03, 0.05), latency_ticks=1))
+    plan, readings, poses = house_tour("rplidar-a1", Imperfections(wheel_error=(0.03, 0.05), latency_ticks=1))
     check_map(mapped(plan, readings).occupancy(), plan, poses[0])
 
 

@@ -2,18 +2,16 @@ import numpy as np
 import pytest
 
 from robot_ql.geometry import Pose
-from robot_ql.localization.scan_matcher import align, field_of_cells, field_of_surfels
+from robot_ql.localization.scan_matcher import align, field_of_surfels
 
 TRUE = Pose(2.0, 1.5, 0.4)
 
 
 def room(ends=True):
-    """A grid whose walls are one cell thick, and their centres as seen from TRUE."""
-    occupied = np.zeros((80, 120), bool)
-    occupied[[5, 70], :] = True
-    occupied[5:70, [5, 110]] = ends
-    centres = (np.argwhere(occupied[:, :112])[::3, ::-1] + 0.5) * 0.05
-    return field_of_cells(occupied, (0.0, 0.0), 0.05), np.array([TRUE.offset_of(*each) for each in centres])
+    """The field of a room's walls, and points on them as seen from TRUE."""
+    walls = [(x, y, 0, side) for x in np.arange(0, 5.5, 0.05) for y, side in ((0.25, 1), (3.5, -1))]
+    walls += [(x, y, side, 0) for y in np.arange(0.25, 3.5, 0.05) for x, side in ((0, 1), (5.5, -1)) if ends]
+    return field_of_surfels(np.array(walls), 0.05, 0.5), np.array([TRUE.offset_of(*each[:2]) for each in walls[::3]])
 
 
 def test_a_scan_is_aligned_despite_clutter():
@@ -38,6 +36,6 @@ def test_the_far_face_of_a_thin_wall_is_passed_over():
 
 
 def test_an_empty_field_leaves_the_guess():
-    match = align(field_of_cells(np.zeros((4, 4), bool), (0.0, 0.0), 0.05), room()[1], TRUE)
+    match = align(field_of_surfels(np.empty((0, 4)), 0.05, 0.5), room()[1], TRUE)
     assert match.pose == pytest.approx(TRUE)
     assert match.inliers == 0

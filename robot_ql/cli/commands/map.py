@@ -40,6 +40,7 @@ def make_map(
     recorded = read_log(log, scan_topic, odom_topic)
     with progress_bar("Mapping") as report:
         mapped = map_log(recorded, report)
+    del recorded  # the picture can have its memory
     mapped.save(output)
     if trace:
         mapped.save_trace(trace)
