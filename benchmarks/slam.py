@@ -199,9 +199,7 @@ def house(seed):
         occupancy = slam.occupancy()
         walls = generated["on_plan"](occupancy, occupancy.occupied, poses[0])
         off = 100 * shapely.distance(walls, generated["solids"](plan).boundary)
-        say(
-            f"house, {name}: walls {off.mean():.1f} cm off, 99 % within {np.percentile(off, 99):.1f}, all {off.max():.1f}"
-        )
+        say(f"house, {name}: walls {off.mean():.1f} cm, 99 % {np.percentile(off, 99):.1f}, worst {off.max():.1f}")
         say(f"    ms a tick {np.mean(ticks):.2f}, at most {max(ticks):.1f}; a map {np.mean(maps):.1f}, {max(maps):.1f}")
 
 
