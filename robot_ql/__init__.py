@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from robot_ql.hardware.deployment import deploy as deploy
     from robot_ql.hardware.emulation import Emulation as Emulation
     from robot_ql.hardware.exploration import explore as explore
+    from robot_ql.mapping.slam import map_log as map_log
     from robot_ql.robot.spec import load_robot as load_robot
     from robot_ql.routing.rewards import Move as Move
     from robot_ql.simulation.sensed_robot import Senses as Senses
@@ -75,6 +76,7 @@ _NAMES_BY_MODULE = {
     "backends.logs": ("read_log",),
     "experiments.log_replay": ("localize",),
     "views.log_replay": ("save_replay_picture",),
+    "mapping.slam": ("map_log",),
     "views.evaluation": ("save_evaluation_picture",),
     "views.rollout": ("save_gif", "save_rollout_picture"),
     "views.table": ("save_table_picture", "save_world_picture"),
