@@ -110,6 +110,13 @@ def test_a_later_run_extends_the_map_keeps_the_owners_edits_and_stays_out_of_the
     assert len(robot_ql.load_world(tmp_path / "home-before.yaml").plan.rooms) == 2
 
 
+def test_a_finished_map_is_toured_again_for_a_door_that_has_opened_out_of_sight(flat, tmp_path):
+    true, output, start = flat(), tmp_path / "home.yaml", robot_ql.Pose(3.5, 1.5, 0)
+    assert len(robot_ql.explore(true, output, start, shut=["hall-bedroom"]).world.plan.rooms) == 2
+    doors = robot_ql.explore(true, output, start).world.plan.doors
+    assert [door.width for door in doors] == pytest.approx([0.8, 0.8], abs=0.15)
+
+
 def test_a_zone_across_the_only_way_keeps_it_from_what_lies_beyond(flat, tmp_path):
     stairs, output, start = "keep_out: [{rect: [0, 3.2, 2, 3.7]}]", tmp_path / "home.yaml", robot_ql.Pose(1, 1.5, 0)
     robot_ql.explore(flat(), output, start, shut=["hall-bedroom"])

@@ -14,6 +14,7 @@ from robot_ql.geometry import Point, Pose, wrap
 from robot_ql.mapping.exploration.costmap import KEEP_OUT_BERTH, Costmap, grid_of
 from robot_ql.mapping.exploration.frontiers import Frontier, FrontierSearch
 from robot_ql.mapping.exploration.mapping_loop import MappingLoop
+from robot_ql.mapping.slam import Occupancy
 from robot_ql.motion.planner import STAGING_METRES
 from robot_ql.motion.progress_checker import ProgressChecker
 from robot_ql.motion.pure_pursuit_controller import PurePursuit
@@ -24,6 +25,7 @@ _TICKS_BETWEEN_CHECKS, _POINTS_CHECKED = 7, 30
 _UNDOCK_METRES, _BACK_OFF_METRES = 0.35, 0.12
 _AT_VIEWPOINT, _AT_START, _NEAR_START = 0.1, 0.04, 0.25
 _MOST_TRIES, _MOST_TRIES_HOME, _WAIT_FOR_A_WAY_SECONDS = 6, 12, 5.0
+_NOTHING_NEW_AREA = 1.0
 # The way home may have a slow floor, and docking may take several tries.
 _WAY_HOME_FACTOR, _SPARE_SECONDS = 2.0, 60.0
 
@@ -59,14 +61,21 @@ class Explorer:
         self._loop, self._home, self._docked, self._keep_out, self._tell = loop, home, docked, keep_out, tell
         self._zones = shapely.union_all(keep_out)
         self._marks = np.empty((0, 2))
+        self._looks_afresh = False
 
     def explore(self, minds_battery: bool = True) -> Outcome:
         try:
             self._loop.wait(_FIRST_LOOK_SECONDS)
-            if not self._loop.slam.occupancy().occupied.any():
+            if not self._map().occupied.any():
                 return Outcome.LOST
             self._undock()
+            known = self._map().free.sum()
             outcome = self._visit_frontiers(minds_battery)
+            gained = (self._map().free.sum() - known) * RESOLUTION**2
+            if self._loop.slam.extends and outcome is Outcome.EXPLORED and gained < _NOTHING_NEW_AREA:
+                # The earlier map was finished, so it is run again for a door that has opened, and that may be anywhere.
+                self._looks_afresh = True
+                outcome = self._visit_frontiers(minds_battery)
             self._tell("going back")
             return outcome if self._go_home() else Outcome.STUCK
         except _LostError:
@@ -75,15 +84,15 @@ class Explorer:
     def plan_once(self) -> None:
         """Run each of the planner's kernels, without moving."""
         loop = self._loop
-        costmap = Costmap(loop.slam.occupancy(), loop.spec, loop.pose.point, (), self._marks)
-        FrontierSearch().nearest(loop.slam.occupancy(), costmap)
+        costmap = Costmap(self._map(), loop.spec, loop.pose.point, (), self._marks)
+        FrontierSearch().nearest(self._map(), costmap)
         PurePursuit(loop.spec, costmap.path_to(loop.pose.point), stop_at_end=True).steer(loop.pose, 1.0)
 
     def _visit_frontiers(self, minds_battery: bool) -> Outcome:
         loop, search, tries = self._loop, FrontierSearch(), Counter[tuple[int, ...]]()
         while True:
             costmap = self._costmap()
-            frontier = search.nearest(loop.slam.occupancy(), costmap)
+            frontier = search.nearest(self._map(), costmap)
             if frontier is None:
                 return Outcome.EXPLORED
             if minds_battery and not self._has_charge_for(costmap, frontier):
@@ -141,6 +150,9 @@ class Explorer:
         if self._docked and math.dist(self._loop.pose.point, self._home.point) < _UNDOCK_METRES / 2:
             self._loop.reverse(_UNDOCK_METRES, self._clear_of_zones)
 
+    def _map(self) -> Occupancy:
+        return self._loop.slam.occupancy(with_prior=not self._looks_afresh)
+
     def _costmap(self) -> Costmap:
         loop = self._loop
         loop.halt()
@@ -149,7 +161,7 @@ class Explorer:
             if loop.time > deadline:
                 raise _LostError
             loop.tick(0.0, 0.0)
-        return Costmap(loop.slam.occupancy(), loop.spec, loop.pose.point, self._keep_out, self._marks)
+        return Costmap(self._map(), loop.spec, loop.pose.point, self._keep_out, self._marks)
 
     def _drive(self, costmap: Costmap, end: Point, within: float, frontier: Frontier | None = None) -> bool:
         """Whether it got there. It breaks off if the way is blocked, or if the frontier has gone."""
@@ -167,7 +179,7 @@ class Explorer:
             if loop.lost:
                 return False
             if ticks % _TICKS_BETWEEN_CHECKS == 0:
-                if frontier and not frontier.remains(loop.slam.occupancy()):
+                if frontier and not frontier.remains(self._map()):
                     return False
                 if self._crowded(controller.path[controller.passed + 2 :][:_POINTS_CHECKED], costmap):
                     return False
@@ -178,7 +190,7 @@ class Explorer:
         """Whether the map now has something in the robot's way that it did not have when the path was planned."""
         if not len(path):
             return False
-        occupancy, radius = self._loop.slam.occupancy(), self._loop.spec.radius
+        occupancy, radius = self._map(), self._loop.spec.radius
         grid = grid_of(occupancy)
         window = grid.window((*path.min(axis=0), *path.max(axis=0)), margin=radius + RESOLUTION)
         solid = grid.points(window, occupancy.occupied[window])

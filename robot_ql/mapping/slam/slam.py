@@ -83,12 +83,16 @@ class Slam:
             self._job = None
         complete(self._back.finish())
 
-    def occupancy(self) -> Occupancy:
-        """The map, by the latest optimisation."""
+    @property
+    def extends(self) -> bool:
+        return self._prior is not None
+
+    def occupancy(self, with_prior: bool = True) -> Occupancy:
+        """The map, by the latest optimisation. Without the prior, it is only what has been seen this time."""
         self._watched = True
         complete(self._grid.redraw(self._back.graph))
         seen = self._grid.occupancy()
-        return self._prior.extended(seen) if self._prior else seen
+        return self._prior.extended(seen) if self._prior and with_prior else seen
 
     def trajectory(self) -> Floats:
         """A row for each reading so far: x, y and heading, by the latest optimisation."""
