@@ -68,3 +68,10 @@ def test_format_2_has_its_log_by_name_place_and_time():
 def test_the_stored_world_and_robot_read_as_they_did(world, table):
     then = robot_ql.load_table(STORED / table).world.to_fields()
     assert robot_ql.load_world(STORED / world).to_fields() == then
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*_v3.npz")), ids=lambda path: path.stem)
+def test_replaying_a_stored_tables_steps_gives_its_stored_values(path):
+    table = robot_ql.load_table(path)
+    assert np.nan_to_num(table.values).any()
+    np.testing.assert_allclose(table.with_history(table.history).values, table.values, rtol=1e-12)
