@@ -105,6 +105,8 @@ def resume(
             table = table.solved(experience, seed)
     if interrupted.is_set():
         raise TrainingInterrupted(table)
+    for warning in table.task_with(experience).warnings() if table.trips else ():
+        logger.warning(warning)
     return table
 
 

@@ -20,6 +20,7 @@ from robot_ql.floorplan.plan import CHARGER, Plan
 from robot_ql.floorplan.world import RobotLike, World, WorldLike, as_world
 from robot_ql.geometry import Pose
 from robot_ql.hardware.errors import bridge_errors
+from robot_ql.inputs import check_distinct
 from robot_ql.localization.hint import Hint
 from robot_ql.mapping.exploration.explorer import Explorer, Outcome
 from robot_ql.mapping.exploration.files import ExplorationFiles, occupancy_of
@@ -28,7 +29,6 @@ from robot_ql.mapping.exploration.start import READINGS_NEEDED, pose_on_map
 from robot_ql.mapping.exploration.warmup import warm_up
 from robot_ql.mapping.importer import ImportedMap
 from robot_ql.mapping.slam import Slam
-from robot_ql.mapping.slam.map_file import image_beside
 from robot_ql.navigation.control_loop import CancelledError, Tick
 from robot_ql.robot.interface import Robot
 from robot_ql.robot.spec import RobotSpec, load_robot
@@ -89,8 +89,10 @@ def explore(
     """
     observer, true = observer or Observer(), None if isinstance(place, Connection) else as_world(place, robot)
     files = ExplorationFiles(Path(output), true.sources if true else (), force)
-    for path in filter(None, (trace, record)):
-        check_replaceable(Path(path), by_table=False)
+    logs = [Path(path) for path in (trace, record) if path]
+    for number, path in enumerate(logs):
+        check_distinct(path, [*files.outputs, *logs[:number]])
+        check_replaceable(path, by_table=False)
     run = _Run(files, observer, trace, record)
     if isinstance(place, Connection):
         if shut:
@@ -157,7 +159,7 @@ class _Run:
         self.hint: Pose | None = None
         self.simulator: Simulator | None = None
         self._loop: MappingLoop | None = None
-        self._charger: Pose | None = None
+        self._start, self._docked = Pose(0.0, 0.0, 0.0), False
 
     def earlier_plan(self, spec: RobotSpec) -> Plan:
         assert self.files.earlier_map
@@ -194,9 +196,10 @@ class _Run:
         files, reading, prior = self.files, robot.step(0.0, 0.0), None
         if files.earlier_map:
             readings = [reading, *(robot.step(0.0, 0.0) for _ in range(READINGS_NEEDED))]
-            charger = files.earlier_world.plan.charger if files.earlier_world and reading.charging else None
+            world = files.earlier_world.plan if files.earlier_world else None
+            charger = world.charger if world and reading.charging else None
             earlier = occupancy_of(files.earlier_map)
-            pose = pose_on_map(self.earlier_plan(spec), earlier, readings, charger or self.hint, bool(files.keep_out))
+            pose = pose_on_map(self.earlier_plan(spec), earlier, readings, charger or self.hint, world)
             if pose is None:
                 return None
             self.observer.note(
@@ -205,11 +208,11 @@ class _Run:
             prior = earlier, pose
         slam = Slam(spec, prior)
         slam.update(reading := robot.step(0.0, 0.0))
+        self._start, self._docked = slam.pose, reading.charging
         return MappingLoop(robot, spec, slam, reading)
 
     def _explore(self, loop: MappingLoop, stack: ExitStack) -> None:
         write = stack.enter_context(live_write(Path(self._trace))) if self._trace else None
-        self._charger = loop.pose if loop.reading.charging else None
 
         # An interrupt waits for the end of a tick, since one in the middle of an update could spoil the map.
         def watch(tick: Tick) -> None:
@@ -221,7 +224,7 @@ class _Run:
 
         loop.watchers.append(watch)
         with noting_interrupts() as interrupted:
-            explorer = Explorer(loop, loop.pose, loop.reading.charging, self.files.keep_out, self.observer.stage)
+            explorer = Explorer(loop, self._start, self._docked, self.files.keep_out, self.observer.stage)
             # A simulated battery drains only on a collect mission.
             self.result.outcome = explorer.explore(minds_battery=self.simulator is None)
 
@@ -232,10 +235,10 @@ class _Run:
         result.seconds, result.pose, occupancy = loop.time, loop.slam.pose, loop.slam.occupancy()
         if not (occupancy.free.any() and occupancy.occupied.any()):
             return
-        files.save_map(occupancy)
-        result.files = [files.map, image_beside(files.map), *filter(None, [files.kept_as])]
+        files.save_map(occupancy, finished=result.outcome == Outcome.EXPLORED)
+        result.files = [*files.outputs[1:], *filter(None, [files.kept_as])]
         try:
-            result.world = files.save_world(robot, self._charger)
+            result.world = files.save_world(robot, self._start, self._docked)
             result.files.insert(0, files.world)
         except InputError as error:
             self.observer.warn(f"The map is saved, but makes no world yet: {error}")

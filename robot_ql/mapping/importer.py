@@ -14,7 +14,7 @@ from robot_ql.files import atomic_write, check_writable
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.ros_map import OccupancyMap, find_image, read_description
 from robot_ql.floorplan.world_file import Spot, WorldFile
-from robot_ql.geometry import Pose
+from robot_ql.geometry import Point, Pose
 from robot_ql.inputs import Role, Source, announce_output, check_distinct, check_not_among, ways_to
 from robot_ql.mapping.charger import docked_at, docked_near
 from robot_ql.mapping.mask import read_mask
@@ -67,6 +67,8 @@ def import_map(
     charger: Pose | None = None,
     spots: Mapping[str, Spot] | None = None,
     earlier_rooms: Mapping[str, shapely.Geometry] | None = None,
+    home: Point | None = None,
+    name: str | None = None,
     update: bool = False,
 ) -> ImportedMap:
     """The world of a map, to be saved at `world`. Lengths are in the map's own frame.
@@ -76,6 +78,8 @@ def import_map(
     - `keep_out`: areas, or the YAML files of Nav2 masks. Floor that they shut off is left out.
     - `charger`, `spots`: one that is not on open floor becomes a comment, and is among the `notes`.
     - `earlier_rooms`: outlines by name. A room that mostly is one of them keeps its name.
+    - `home`: where the robot is, which decides the side of the zones that is kept. By default, at its charger.
+    - `name`: the world's, if not its file's.
     - `update`: the caller has announced `world` as an output itself, and any world that is there is replaced.
     """
     source, world = source if isinstance(source, MapSource) else MapSource.open(Path(source)), Path(world)
@@ -92,8 +96,11 @@ def import_map(
     if not (force or update):
         _check_replaceable(world, files)
 
-    found = extract_rooms(map, spec, source.path, zones, source.segments(map), earlier_rooms or {}, spots or ())
-    name = one_line(world.stem)[:LONGEST_NAME] or "home"
+    home = home or (charger.point if charger else source.vacuum.dock if source.vacuum else None)
+    found = extract_rooms(map, spec, source.path, zones, source.segments(map), earlier_rooms or {}, spots or (), home)
+    if gone := [room for room in earlier_rooms or () if room not in found.names]:
+        notes.append(f"No room is now called {', '.join(gone)}.")
+    name = name or one_line(world.stem)[:LONGEST_NAME] or "home"
     draft = WorldDraft(found, name, map_path, _robot_entry(robot or spec, world.parent), notes=notes)
     origin = f"the world found in {source.path}"
     plan = _plan_of(draft, spec, origin)

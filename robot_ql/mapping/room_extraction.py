@@ -14,6 +14,7 @@ from robot_ql.errors import InputError
 from robot_ql.floorplan.grid import RESOLUTION, Grid
 from robot_ql.floorplan.map_walls import walls_of
 from robot_ql.floorplan.ros_map import OccupancyMap
+from robot_ql.geometry import Point
 from robot_ql.mapping.doorways import Doorway, find_doorways
 from robot_ql.mapping.names import inherited_names, room_names
 from robot_ql.mapping.outdoors import glimpses, margins
@@ -71,10 +72,12 @@ def extract_rooms(
     segments: Segments | None = None,
     earlier: Mapping[str, shapely.Geometry] | None = None,
     reserved: Collection[str] = (),
+    home: Point | None = None,
 ) -> RoomExtraction:
     """The rooms and doors of `map` that `robot` can use while it keeps out of `zones`. Errors name `source`.
 
     Rooms are named after their `segments` or the `earlier` rooms, and otherwise by a number that is not `reserved`.
+    If the zones cut the floor in two, the part with the robot's `home` is kept, or else the larger.
     """
     working = working_copy(map)
     _check_detail(working, source)
@@ -82,7 +85,7 @@ def extract_rooms(
     floor = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(walls)))) - walls
     grid = Grid.covering(walls.bounds, margin=0)
     barred = shapely.union_all(zones).buffer(_ZONE_BERTH, quad_segs=2)
-    lanes = Lanes.of(floor - barred if zones else floor, grid, robot.narrowest_door)
+    lanes = Lanes.of(_side_of(home, floor - barred, robot) if zones else floor, grid, robot.narrowest_door)
     labels, glimpsed = _regions(working, map, segments)
 
     seen = working.resampled(labels, (*grid.origin, 0), RESOLUTION, grid.shape)
@@ -142,6 +145,14 @@ def extract_rooms(
         left_out=[each for each in left_out if each.number > len(kept) or each.area >= _SMALLEST_REPORTED_PART],
         labels=at_full_size(numbers[labels], working, map),
     )
+
+
+def _side_of(home: Point | None, floor: shapely.Geometry, robot: RobotSpec) -> shapely.Geometry:
+    """The floor, less the parts to which no way leads from `home`."""
+    parts = shapely.get_parts(floor.buffer(RESOLUTION - robot.narrowest_door / 2))
+    if home is None or len(parts) < 2:
+        return floor
+    return floor - shapely.union_all(np.delete(parts, shapely.distance(parts, shapely.Point(home)).argmin()))
 
 
 def _regions(working: OccupancyMap, map: OccupancyMap, segments: Segments | None) -> tuple[Ints, set[int]]:

@@ -86,8 +86,8 @@ class RouteMDP:
         expected_sweeps(problem, q, _SECONDS_TOLERANCE if self.reward.in_seconds else _DISCOUNTED_TOLERANCE)
         if not self.reward.in_seconds and len(q) and np.abs(bellman_errors(problem, q)).max() > 1e-6 * np.abs(q).max():
             raise InputError(
-                f"With gamma {self.reward.discount:g} the values do not settle, since going round in a circle pays "
-                "for ever. Give a lower `gamma=`."
+                f"With gamma {self.reward.discount:g} the values do not settle, since some circle of moves "
+                "pays or costs for ever. Give a lower `gamma=`."
             )
         values = np.where(useful, 0.0, np.nan)
         values[solved] = q

@@ -1,6 +1,7 @@
 """The table file: one .npz archive of plain arrays and JSON. Nothing in it is ever unpickled."""
 
 import json
+import logging
 import math
 import os
 import zipfile
@@ -31,6 +32,8 @@ from robot_ql.yaml_files import read_yaml, validate
 FORMAT, VERSION = "robot-ql table", 3
 MAX_BYTES = 500_000_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, RuntimeError, MemoryError)
+
+logger = logging.getLogger(__name__)
 
 
 def is_table(path: Path) -> bool:
@@ -85,6 +88,10 @@ def load_table(path: str | Path, reward: RewardFunction | None = None) -> Table:
         if table.recipe.reward != "function" or not callable(reward):
             raise InputError(f"{path}: `reward=` takes the function that the table was trained with, if there was one.")
         table = replace(table, recipe=table.recipe.model_copy(update={"reward": reward}))
+        if not np.allclose(table.task.solve(0).rewards, table.rewards, rtol=0.05):
+            logger.warning(
+                "%s: `reward=` does not pay what the table's own function did, so the two will be mixed.", path
+            )
     note_input(Path(path), Role.TABLE)
     note_inputs(table.world.sources)
     return table

@@ -10,8 +10,9 @@ from robot_ql.errors import InputError
 from robot_ql.floorplan.matching import Matching, match_plans
 from robot_ql.floorplan.plan import Plan
 from robot_ql.floorplan.world import World
-from robot_ql.routing.graph_builders import door_graph
+from robot_ql.routing.graph_builders import door_graph, room_graph
 from robot_ql.routing.history_translation import Translation
+from robot_ql.tables.reward_matrix import RoomRewards
 from robot_ql.tables.table import Table
 
 _SAME_SHAPE_METRES = 0.25
@@ -45,13 +46,7 @@ def carry_over(table: Table, world: World, task: str | None = None) -> CarriedOv
             raise InputError(f"{new.source}: {recipe.goal}, the table's only goal, is gone. Train a new table.")
         recipe = recipe.model_copy(update={"goal": new.rooms[goal]})
     if recipe.rewards is not None:
-        names = {name: new.rooms[matching.rooms[room]] for room, name in enumerate(old.rooms) if room in matching.rooms}
-        rewards = {
-            names[room]: {names[next_room]: reward for next_room, reward in row.items() if next_room in names}
-            for room, row in recipe.rewards.items()
-            if room in names
-        }
-        recipe = recipe.model_copy(update={"rewards": rewards})
+        recipe = recipe.model_copy(update={"rewards": _on_new_plan(recipe.rewards, old, new, matching)})
     blank = Table.prepare(world, recipe)
     translation = translation_between(table, blank)
     history = translation(table.history)
@@ -66,6 +61,20 @@ def translation_between(old: Table, new: Table) -> Translation:
     if old.graph.kind != "doors":  # another task's trips were driven by doors
         graphs.append((door_graph(before), door_graph(after)))
     return Translation(before, after, _match(before, after), graphs)
+
+
+def _on_new_plan(rewards: RoomRewards, old: Plan, new: Plan, matching: Matching) -> RoomRewards:
+    """Less the moves that the plan has lost. A matrix cannot say what a new room pays."""
+    names = {old.rooms[before]: new.rooms[after] for before, after in matching.rooms.items()}
+    if unknown := [room for room in new.rooms if room not in names.values()]:
+        raise InputError(f"{new.source}: the table's reward matrix has no row for {unknown[0]}. Train a new table.")
+    graph = room_graph(new, stay=True)
+    moves = set(map(graph.names_of, range(len(graph.moves))))
+    return {
+        names[room]: {names[to]: reward for to, reward in row.items() if (names[room], names.get(to)) in moves}
+        for room, row in rewards.items()
+        if room in names
+    }
 
 
 def _match(old: Plan, new: Plan) -> Matching:

@@ -131,6 +131,10 @@ class Task(ABC):
 
     # Training
 
+    def warnings(self) -> list[str]:
+        """What a user should know of the values, once training has ended."""
+        return []
+
     def check_can_learn(self) -> None:  # noqa: B027
         """Refuse to add trips, if they could not be learned as the earlier ones were."""
 

@@ -22,7 +22,8 @@ def print_q(console: Console, q: Mapping[str, Mapping[str, float]], title: str) 
     """A row for each state and a column for each move, or a list if that is too wide. The best are bold."""
     console.print(Text(title, style="bold"))
     moves = dict.fromkeys(move for row in q.values() for move in row)
-    columns = list(q) if moves.keys() <= q.keys() else list(moves)
+    # Next states follow the rows' order, with any that has no row of its own last.
+    columns = list(dict.fromkeys([*q, *moves])) if moves.keys() & q.keys() else list(moves)
     label_width = max(map(cell_len, q), default=0)
     widths = {column: cell_len(column) for column in columns}
     for row in q.values():

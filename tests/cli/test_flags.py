@@ -10,6 +10,18 @@ from robot_ql.cli.app import app
 from robot_ql.cli.flags import with_flags
 
 ROOT = Path(robot_ql.__file__).parent
+# Arguments of the environments, of `Simulation` and of `policy=`, which no command reaches.
+PYTHON_ONLY = [
+    "behaviour",
+    "lidar-beams",
+    "observation",
+    "options",
+    "policy",
+    "seconds",
+    "stranded-cost",
+    "table",
+    "watch",
+]
 
 
 def library_texts():
@@ -35,7 +47,7 @@ def test_each_setting_that_the_library_names_becomes_a_real_flag(cli):
         flag for text in library_texts() if "--" not in text for flag in re.findall(r"--[a-z-]+", with_flags(text))
     }
     assert len(named) > 20
-    assert named <= flags
+    assert named - flags == {f"--{name}" for name in PYTHON_ONLY}
 
 
 def test_python_callers_read_pythons_names_and_typists_their_flags(cli, tmp_path):

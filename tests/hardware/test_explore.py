@@ -127,6 +127,51 @@ def test_a_zone_across_the_only_way_keeps_it_from_what_lies_beyond(flat, tmp_pat
     assert (result.success, result.keep_out_entries) == (True, 0)
 
 
+TWO = "rooms: {a: {rect: [0, 0, 4, 3]}, b: {rect: [4, 0, 9, 3]}}\ndoors: [{at: [4, 1.5], width: 0.8}]\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "edit", "first", "second"),
+    [
+        ("charger: {at: [0.3, 1.5], facing_deg: 180}", "", "charger", "3.6,1.5,0"),
+        ("", "spots: {desk: [1, 1]}\n", "2,1.5,0", "2,1.5,180"),
+    ],
+)
+def test_it_never_extends_a_symmetric_room_the_wrong_way_round(write_world, tmp_path, more, edit, first, second):
+    true, output = robot_ql.load_world(write_world(TWO + more)), tmp_path / "home.yaml"
+    robot_ql.explore(true, output, first, shut=["a-b"])
+    output.write_text(output.read_text() + edit)
+    result, frame = robot_ql.explore(true, output, second), true.plan.start_pose(first)
+    free = cells_in_the_true_frame(tmp_path / "home.map.yaml", frame)[0]
+    assert shapely.dwithin(shapely.union_all(true.plan.floors), free, 0.1).mean() > 0.99
+    assert (share_mapped(true, "b", free) > 0.9) == result.success
+
+
+def test_a_zone_that_cuts_off_a_larger_room_leaves_the_robots_own_and_the_copy_opens(write_world, tmp_path):
+    true, output = write_world(TWO + "charger: {at: [0.3, 1.5], facing_deg: 180}"), tmp_path / "home.yaml"
+    robot_ql.explore(true, output)
+    edited = output.read_text().replace("name: home", "name: My flat").replace("map: ", '"Map":\n  ')
+    output.write_text(edited + "keep_out: [{rect: [-4.2, -0.6, -3.2, 0.6]}]\n")
+    result = robot_ql.explore(true, output)
+    world = robot_ql.load_world(output)
+    assert (world.name, len(world.plan.rooms), world.plan.charger_room) == ("My flat", 1, 0)
+    assert any("No room is now called" in note for note in result.world.notes)
+    assert tmp_path / "home-before.map.yaml" in dict(robot_ql.load_world(tmp_path / "home-before.yaml").sources)
+
+
+def test_a_forced_run_that_is_cut_short_keeps_the_whole_world_beside_it(flat, tmp_path):
+    class Impatient(Observer):
+        def tick(self, tick, room):
+            if 3 < tick.time < 3.15:
+                signal.raise_signal(signal.SIGINT)
+
+    robot_ql.explore(flat(), tmp_path / "home.yaml", ASKEW)
+    assert not robot_ql.explore(flat(), tmp_path / "home.yaml", ASKEW, force=True, observer=Impatient()).extended
+    assert len(robot_ql.load_world(tmp_path / "home-before.yaml").plan.rooms) == 3
+    with pytest.raises(robot_ql.InputError, match="two of the outputs"):
+        robot_ql.explore(flat(), tmp_path / "new.yaml", trace=tmp_path / "new.map.pgm")
+
+
 def test_ctrl_c_keeps_the_map_so_far_and_a_later_run_finishes_it(flat, tmp_path):
     class Impatient(Observer):
         def tick(self, tick, room):

@@ -50,6 +50,34 @@ def test_a_matrix_gives_what_solve_gives_and_drives_by_it(cli, ring, tmp_path, a
     assert robot_ql.run(table, "a").rooms == ["a", "d", "c", "b"]
 
 
+def test_with_a_matrix_of_costs_a_shut_door_is_no_bargain(ring):
+    costs = {"a": {"b": -3, "d": -2}, "b": {"b": 0}, "c": {"b": -2}, "d": {"c": -2}}
+    table = robot_ql.train(ring(), Recipe(rewards=costs, algorithm="q-learning"), trips=15)
+    assert robot_ql.run(table, "1.5,0.8,0", shut=["a-b"]).rooms == ["a", "d", "c", "b"]
+
+
+def test_a_matrix_loses_the_moves_of_a_door_that_is_walled_up(ring, write_world, tmp_path):
+    (tmp_path / "r.csv").write_text(LONG_WAY)
+    table = robot_ql.train(ring(), Recipe(rewards=tmp_path / "r.csv"), trips=0)
+    edited = write_world(ring().read_text().replace("  - {at: [2.5, 0.8], width: 0.8}\n", ""))
+    assert robot_ql.resume(table, edited, trips=0).recipe.rewards["b"].keys() == {"b", "c"}
+
+
+def test_training_warns_of_a_discount_that_makes_a_circle_best(caplog):
+    robot_ql.train("six_rooms", Recipe(goal="F", gamma=0.99), trips=1)
+    assert not caplog.text
+    robot_ql.train("six_rooms", Recipe(goal="F", gamma=0.5), trips=1)
+    assert "go round in a circle and never reach F" in caplog.text
+
+
+def test_another_function_than_the_tables_own_is_noticed(ring, tmp_path, caplog):
+    robot_ql.save_table(robot_ql.train(ring(), Recipe(goal="b", reward=shuns_c), trips=2), tmp_path / "t.npz")
+    robot_ql.load_table(tmp_path / "t.npz", reward=shuns_c)
+    assert not caplog.text
+    robot_ql.load_table(tmp_path / "t.npz", reward=lambda move: 100.0 * move.arrived)
+    assert "does not pay what" in caplog.text
+
+
 def test_rows_without_names_are_the_rooms_in_order():
     rows = np.genfromtxt(MATRICES / "six_rooms.csv", delimiter=",")[1:, 1:]
     table = robot_ql.train("six_rooms", Recipe(rewards=rows), trips=20)
@@ -120,7 +148,7 @@ def test_a_reward_function_is_paid_for_each_move_as_it_was_driven(ring):
     [
         ({"reward": lambda move: None}, "must return a finite number"),
         ({"reward": lambda move: float("nan")}, "must return a finite number"),
-        ({"reward": lambda move: 1.0, "gamma": 1, "cells": 0.8}, "pays for ever"),
+        ({"reward": lambda move: 1.0, "gamma": 1, "cells": 0.8}, "pays or costs for ever"),
         ({"reward": "speed"}, "a function of a move"),
         ({"costs": robot_ql.Costs(energy=2)}, "`costs=`"),
         ({"task": "collect", "costs": robot_ql.Costs(energy=-1)}, "costs"),

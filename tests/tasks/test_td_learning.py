@@ -105,7 +105,8 @@ def test_epsilon_is_the_share_of_random_moves_in_the_updated_table(trained, ring
 
 
 def test_the_demo_reaches_the_textbooks_table_by_q_learning(cli, tmp_path):
-    assert cli("demo", "--folder", tmp_path, "--seed", 6).status == 0
+    result = cli("demo", "--folder", tmp_path, "--seed", 6)
+    assert (result.status, ", F) 500 → 500" in result.out) == (0, True)
     table = robot_ql.load_table(tmp_path / "six_rooms.npz")
     assert flat(table.q()) == pytest.approx(flat(EXPECTED["six_rooms"]["q"]), abs=5e-5)
     assert by_hand([update.as_json() for update in table.updates()], table.q(), 1.0, 0.8) == table.q()

@@ -1,5 +1,6 @@
 """`robot-ql demo`: train, print, drive and draw in one go."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -60,8 +61,9 @@ def demo(
     else:
         print_rollout(rollout)
         out.print(f"\nSaved {table_path}, {picture} and {gif}.")
-        out.print(f"Watch it with: robot-ql run {table_path} --start {start} --gui")
+        quoted = shlex.quote(str(table_path))
+        out.print(f"Watch it with: robot-ql run {quoted} --start {start} --gui")
         if scenario == Scenario.go:
             options = "--goal F --reward textbook --algorithm q-learning --gif learning.gif"
-            out.print(f"Watch it learn with: robot-ql train {world} -o {table_path} {options}")
+            out.print(f"Watch it learn with: robot-ql train {world} -o {quoted} {options}")
     raise typer.Exit(0 if rollout.success else 1)

@@ -28,10 +28,10 @@ _QUESTION = (
     "Is every staircase and drop barred by something solid that is taller than the lidar? [y/N]"
 )
 _MEANINGS = {
-    "battery": "It came back before its battery ran low. Charge it, and run this again to go on.",
+    "battery": "It came back before its battery ran low. Charge it, and explore again, without --force, to go on.",
     "stuck": "It could not get back to where it began.",
-    "lost": "Its scans showed nothing, or stopped matching its map. Set it down near a wall, and run this again.",
-    "interrupted": "Interrupted. The wheels are stopped. Run this again to go on.",
+    "lost": "Its scans showed nothing, or stopped matching. Put it near a wall and explore again, without --force.",
+    "interrupted": "Interrupted. The wheels are stopped. Explore again, without --force, to go on.",
 }
 _NOT_FOUND = (
     "It could not tell where it is on the earlier map, and has not moved. Set it down somewhere that was mapped, "

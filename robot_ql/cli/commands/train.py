@@ -1,5 +1,6 @@
 """`robot-ql train`: learn a world by driving it."""
 
+import shlex
 from contextlib import ExitStack
 from dataclasses import replace
 from enum import StrEnum
@@ -163,7 +164,7 @@ def train(
             + f" ({table.simulated_seconds / 60:.0f} simulated minutes). Saved {output}."
         )
     if interrupted:
-        err.print(f"Interrupted. Go on with: robot-ql train {world} -o {output} --resume")
+        err.print(f"Interrupted. Go on with: robot-ql train {shlex.join([world, '-o', str(output)])} --resume")
         raise typer.Exit(INTERRUPTED_STATUS)
 
 
@@ -193,12 +194,10 @@ def _table_to_resume(path: Path, world: "robot_ql.World", given: dict[str, Any],
     stored = table.recipe
     if "algorithm" in given:
         given = given | {"algorithm": robot_algorithm_named(given["algorithm"])}
-    if all(given.get(name, getattr(stored, name)) == getattr(stored, name) for name in ("task", "algorithm")):
-        wanted = standard_recipe(robot_ql.Recipe(**stored.model_dump() | given), table.world)
-    else:
-        wanted = stored.model_copy(update=given)
-    for name in given:
-        if getattr(wanted, name) != getattr(stored, name):
+    if "goal" in given:  # a spot stands for its room
+        given = given | {"goal": standard_recipe(robot_ql.Recipe(goal=given["goal"]), table.world).goal}
+    for name, wanted in given.items():
+        if wanted != getattr(stored, name):
             setting = "other rewards" if name == "rewards" else f"{name} = {getattr(stored, name)}"
             raise InputError(
                 f"{path}: was trained with {setting}, which --resume cannot change. "

@@ -87,4 +87,6 @@ def print_table(table: Table, goal: str | None) -> None:
 def trips_of(table: Table) -> str:
     """Such as "24 trips and 8 missions"."""
     units = Counter(task_named(each.task).unit if each.task in task_names() else "trips" for each in table.history)
-    return " and ".join(f"{count} {unit}" for unit, count in (units or {table.task.unit: 0}).items())
+    return " and ".join(
+        counted(count, unit.removesuffix("s")) for unit, count in (units or {table.task.unit: 0}).items()
+    )

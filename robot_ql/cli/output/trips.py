@@ -15,7 +15,7 @@ _MEANINGS = {
         "The robot could not tell where it is, well enough to go on safely. Move it to where it has more to see, "
         "away from keep-out zones, and check that the plan matches the building."
     ),
-    "stuck": "Something kept the robot from getting on.",
+    "stuck": "Something kept the robot from getting on, or its moves went round in a circle.",
     "stranded": "The battery ran out away from the charger.",
 }
 
@@ -104,9 +104,13 @@ def _fields(journal: "Journal", outcome: str, trips: list[dict[str, Any]]) -> di
 def _print_trips(journal: "Journal", trips: list[dict[str, Any]]) -> None:
     for number, trip in enumerate(trips, start=1):
         if journal.missions:
+            for last in trip.get("updates", [])[-1:]:  # it is made after the last decision
+                out.print(f"Q({last['state']}, {last['action']}) {last['before']:.4g} → {last['after']:.4g}")
             who = "sent home by the guard" if trip.get("guard_intervened") else "turned home"
             turn = "" if trip.get("turned_home_at") is None else f", {who} at {100 * trip['turned_home_at']:.0f} %"
-            out.print(f"Mission {number}: {trip['pieces']} pieces{turn}, {100 * trip['charge_left']:.0f} % left.")
+            out.print(
+                f"Mission {number}: {counted(trip['pieces'], 'piece')}{turn}, {100 * trip['charge_left']:.0f} % left."
+            )
         elif len(journal.goals) > 1:
             out.print(
                 f"Goal {number} of {len(journal.goals)}, {trip['goal']}: {trip['outcome']} in {trip['seconds']:.1f} s."

@@ -1,8 +1,10 @@
 """The files of an exploration: the earlier map that it extends, if any, and the map and world that it leaves."""
 
-import re
+import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -37,25 +39,31 @@ class ExplorationFiles:
             check_writable(path)
             check_not_among(path, inputs)
             announce_output(path, updates=role)
+        self.outputs = [world, self.map, image_beside(self.map)]
         self.earlier_world: World | None = None
         self.earlier_map: OccupancyMap | None = None
         self.kept_as: Path | None = None
         """The copy of the earlier world, once that has been rewritten."""
-        if not force:
-            with set_aside():
-                self._read_earlier()
+        self._replaced: OccupancyMap | None = None
+        with set_aside(), suppress(*[InputError] * force):
+            self._read_earlier()
+        if self.earlier_world:
+            self._replaced = self.earlier_map
+        if force:
+            self.earlier_world = self.earlier_map = None
 
     @property
     def keep_out(self) -> list[shapely.Geometry]:
         """An obstacle that was drawn in may be one that a lidar misses, so it counts as a zone too."""
         return [*self.earlier_world.plan.keep_out, *self.earlier_world.plan.obstacles] if self.earlier_world else []
 
-    def save_map(self, occupancy: Occupancy) -> None:
-        if self.earlier_world and self.earlier_map:
-            self._keep_earlier(self.earlier_map)
+    def save_map(self, occupancy: Occupancy, finished: bool) -> None:
+        """Even `force` does not give up a whole world for part of one."""
+        if self._replaced and (self.earlier_world or not finished):
+            self._keep_earlier(self._replaced)
         save_ros_map(occupancy, self.map, extends=True)
 
-    def save_world(self, robot: RobotSpec, charger: Pose | None) -> ImportedMap:
+    def save_world(self, robot: RobotSpec, start: Pose, docked: bool) -> ImportedMap:
         """From the saved map. Names, spots, zones and the charger are carried over from the earlier world."""
         plan = self.earlier_world.plan if self.earlier_world else None
         with set_aside():
@@ -64,7 +72,9 @@ class ExplorationFiles:
                 self.world,
                 robot.as_told(),
                 keep_out=self.keep_out,
-                charger=charger or (plan.charger if plan else None),
+                charger=start if docked else plan.charger if plan else None,
+                home=start.point,
+                name=self.earlier_world.name if self.earlier_world else None,
                 spots=plan.layout.spots if plan else None,
                 earlier_rooms=dict(zip(plan.rooms, plan.floors, strict=True)) if plan else None,
                 update=True,
@@ -95,10 +105,12 @@ class ExplorationFiles:
         copy = free_name(_map_beside(self.kept_as))
         save_ros_map(occupancy_of(map), copy)
         with set_aside():
-            text = read_text(self.world, MAX_BYTES)
-        entry = yaml.safe_dump({"map": copy.name}, allow_unicode=True).rstrip()
+            text = read_text(self.world, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")
+        document: Any = yaml.compose(text, yaml.BaseLoader)
+        value = next(value for key, value in document.value if key.value.lower() == "map")
+        before, after = text[: value.start_mark.index], text[len(text[: value.end_mark.index].rstrip()) :]
         with atomic_write(self.kept_as) as file:
-            file.write(re.sub(r"(?im)^map\s*:.*$", lambda _: entry, text).encode())
+            file.write(f"{before}{json.dumps(copy.name, ensure_ascii=False)}{after}".encode())
 
 
 def occupancy_of(map: OccupancyMap) -> Occupancy:

@@ -22,16 +22,18 @@ _THROUGH_BY = 0.2
 
 
 def pose_on_map(
-    plan: Plan, occupancy: Occupancy, readings: Sequence[Reading], hint: Pose | None, has_zones: bool
+    plan: Plan, occupancy: Occupancy, readings: Sequence[Reading], hint: Pose | None, world: Plan | None
 ) -> Pose | None:
-    """`plan` and `occupancy` are the same map, the second on SLAM's grid."""
+    """`plan` and `occupancy` are one map, the second on SLAM's grid. `world` is what was made of it, if anything."""
 
     def candidates() -> Iterator[Pose | None]:
         yield locate(plan, readings, hint)
-        # A half-made map leaves many poses open. With no zones to stray into, the likeliest will do, or else the
-        # origin, where the first run began and came back to.
-        if not has_zones:
-            yield locate(plan, readings, hint, _CLEAR_LEAD)
+        # A half-made map leaves many poses open. With no zones to stray into, a clear favourite will do.
+        if world and (world.keep_out or world.obstacles):
+            return
+        yield locate(plan, readings, hint, _CLEAR_LEAD)
+        # On a bare scrap of map there is nothing to get the wrong way round, so it may be where the first run began.
+        if not world or not (len(world.rooms) > 1 or world.charger or world.layout.spots):
             yield locate(plan, readings, Pose(0.0, 0.0, 0.0))
 
     return next((pose for pose in candidates() if pose and _on_its_walls(plan, occupancy, readings, pose)), None)

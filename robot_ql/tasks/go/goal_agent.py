@@ -35,7 +35,8 @@ class GoalAgent(Agent):
         self._decisions_left -= 1
         move = self._next_move()
         if move is None and self._arrivals[trip.place]:
-            return Decision(Dock() if goal.dock else Park(goal.point, goal.heading) if goal.point else Halt())
+            news, self._news = self._news, ""
+            return Decision(Dock() if goal.dock else Park(goal.point, goal.heading) if goal.point else Halt(), news)
         if move is None and not self._looked_again and (trip.seen.shut or trip.seen.blocked_places):
             # One look can be wrong, people open doors, and to a robot in the wrong room every wall is a shut door.
             self._looked_again = True

@@ -49,6 +49,6 @@ def tabulate(function: RewardFunction, routes: RouteMDP, goals: Sequence[int]) -
 
 
 def of_matrix(matrix: Mapping[str, Mapping[str, float]], graph: Graph) -> Floats:
-    """By whether the move is blocked, which pays nothing, and move."""
+    """By whether the move is blocked, and move. A blocked one pays the worst, or it could be the best to repeat."""
     paid = [matrix[room][next_room] for room, next_room in map(graph.names_of, range(len(graph.moves)))]
-    return np.array([paid, np.zeros(len(paid))])
+    return np.array([paid, np.full(len(paid), min([0.0, *paid]))])

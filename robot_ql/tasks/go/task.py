@@ -51,6 +51,8 @@ class GoTask(Task):
         if recipe.rewards is not None:
             if recipe.reward != "textbook" and "reward" in recipe.model_fields_set:
                 raise InputError("`rewards=` gives the rewards, with the textbook's states. Leave out `reward=`.")
+            if recipe.cells is not None:
+                raise InputError("With `rewards=` the state is the room. Leave out `cells=`.")
             recipe = recipe.model_copy(update={"reward": "textbook"})
         textbook = recipe.reward == "textbook"
         if textbook and recipe.cells is not None:
@@ -143,6 +145,27 @@ class GoTask(Task):
 
     def warm_up(self) -> None:
         self.routes.values(self._goal_rooms[0])
+
+    def warnings(self) -> list[str]:
+        """Only a reward or a discount of the user's own can make a circle worth more than the way to the goal."""
+        graph, plan, reward = self.routes.graph, self.plan, self._rewarded().reward
+        if reward.in_seconds or reward.at_goal:
+            return []
+        for goal, values in self.goal_values().items():
+            arrivals = graph.arrivals(goal)
+            for room in self.routes.origins(goal):
+                place, seen = graph.place_at(room, plan.start_spot(room).point), set()
+                while place not in seen and not arrivals[place]:
+                    seen.add(place)
+                    move = best_move(graph, values, place)
+                    place = place if move is None else int(graph.moves["target"][move])
+                if not arrivals[place]:
+                    return [
+                        f"From {plan.rooms[room]}, the best moves go round in a circle and never reach "
+                        f"{plan.rooms[goal]}. With these rewards and gamma {reward.discount:g} that may pay more than "
+                        "arriving: raise `gamma=`, pay more for the goal, or train further."
+                    ]
+        return []
 
     def check_can_learn(self) -> None:
         if self.recipe.reward == "function":

@@ -129,5 +129,5 @@ def test_a_damaged_bag_and_a_missing_extra_are_explained(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="reindex"):
         read_log(path)
     monkeypatch.setitem(sys.modules, "rosbags.highlevel", None)
-    with pytest.raises(InputError, match=r"robot-ql\[bags\]"):
+    with pytest.raises(InputError, match=r"pip install rosbags"):
         read_log(path)
