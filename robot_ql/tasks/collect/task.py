@@ -31,6 +31,8 @@ from robot_ql.tasks.results import TrialResult
 from robot_ql.tasks.task import AnyTrial, Task, TrainingTrip, ValueTable
 
 _TRAINING_MISSIONS, _TRAINING_EPSILON = 40, 0.03
+_HOPE = 2.0
+"""In standard deviations of a door's odds."""
 
 
 class RoomYield(NamedTuple):
@@ -128,11 +130,17 @@ class CollectTask(Task):
         return _TRAINING_MISSIONS
 
     def training_round(self, size: int, rng: np.random.Generator) -> list[TrainingTrip]:
-        """Each mission acts on its own draw of the rooms' yields, so a doubtful room gets its turn."""
+        """Each mission acts on its own draw of the rooms' yields, so a doubtful room gets its turn.
+
+        It is hopeful about doubtful doors, or one that was shut at its first try would never get a second.
+        """
+        known = self.routes.estimates
+        hoped = (known.open_chance + _HOPE * self.experience.transitions.doubt()).clip(max=1)
+        routes = replace(self.routes, estimates=replace(known, open_chance=hoped))
         start, goal = self.plan.require_charger(), self.goal(None)
         draws = [self.room_model.yields(rng) for _ in range(size)]
         return [
-            TrainingTrip(CollectPolicy(self.routes, each, None, self.costs, _TRAINING_EPSILON), start, goal)
+            TrainingTrip(CollectPolicy(routes, each, None, self.costs, _TRAINING_EPSILON), start, goal)
             for each in draws
         ]
 
