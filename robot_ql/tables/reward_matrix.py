@@ -10,7 +10,7 @@ import numpy as np
 from robot_ql.errors import InputError
 from robot_ql.floorplan.plan import Plan
 from robot_ql.routing.graph_builders import room_graph
-from robot_ql.textbook.cells import MOST_REWARD
+from robot_ql.textbook.cells import MOST_REWARD, whole_number
 from robot_ql.textbook.exercise import state_named
 from robot_ql.textbook.matrix import RewardMatrix, matrix_of, read_matrix
 
@@ -73,4 +73,7 @@ def _by_name(given: Any, plan: Plan, where: str) -> RoomRewards:
 
 
 def _room(state: object, plan: Plan, where: str) -> str:
-    return plan.rooms[state_named(tuple(plan.rooms), str(state), f"{where}, as the rooms of {plan.source}")]
+    """A spreadsheet may write the room 3 as 3.0."""
+    number = None if str(state) in plan.rooms else whole_number(str(state))
+    name = str(state if number is None else number)
+    return plan.rooms[state_named(tuple(plan.rooms), name, f"{where}, as the rooms of {plan.source}")]

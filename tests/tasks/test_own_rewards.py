@@ -84,6 +84,12 @@ def test_rows_without_names_are_the_rooms_in_order():
     assert_same_q(table.q(), EXPECTED["six_rooms"]["q"])
 
 
+def test_numbered_rooms_may_be_written_with_a_decimal_point(tmp_path):
+    (tmp_path / "r.csv").write_text(",0.0,1.0,2.0,3.0\n0.0,-1,0,0,-1\n1.0,0,-1,0,-1\n2.0,0,0,-1,100\n3.0,-1,-1,0,-1\n")
+    table = robot_ql.train("four_rooms", Recipe(rewards=tmp_path / "r.csv"), trips=0)
+    assert table.recipe.rewards["2"] == {"0": 0, "1": 0, "3": 100}
+
+
 def test_no_stay_and_no_door_apply_to_a_matrix(cli, tmp_path):
     (tmp_path / "r.txt").write_text("R = [[0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 100], [0, 0, 1, 100]]")
     train = "train", "four_rooms", "-o", tmp_path / "t.npz", "--rewards", tmp_path / "r.txt", "--trips", 0
