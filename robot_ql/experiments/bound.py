@@ -40,6 +40,7 @@ def score_bound(
     reserve = float(np.mean([result.charge_left for result in learned]))
     search, keeping_reserve = MissionSearch(legs), MissionSearch(legs, 1 - reserve)
     best = {shut: search.best(shut) for shut in {trial.shut_doors for trial in trials}}
+    with_reserve = {shut: keeping_reserve.best(shut).pieces for shut in best}
     missions = [best[trial.shut_doors] for trial in trials]
     counted = np.array([cells.count(ours.rubbish, each.cells) for ours, each in zip(learned, missions, strict=True)])
     expected, ours = np.array([each.pieces for each in missions]), expected_pieces(learned)
@@ -49,9 +50,7 @@ def score_bound(
         "learned_minus_this_expected": paired_difference(ours, expected),
         "learned_share": float(ours.sum() / expected.sum()) if expected.any() else None,
         "learned_reserve": reserve,
-        "mean_expected_pieces_with_reserve": float(
-            np.mean([keeping_reserve.best(trial.shut_doors).pieces for trial in trials])
-        ),
+        "mean_expected_pieces_with_reserve": float(np.mean([with_reserve[trial.shut_doors] for trial in trials])),
         "usual_sweeps": {world.plan.rooms[room]: round(share, 2) for room, share in usual.sweeps.items()},
     }
     return figures, counted.astype(float)

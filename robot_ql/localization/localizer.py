@@ -153,7 +153,7 @@ class Localizer:
         """Follow one reading. Unless it is to `correct` the pose, only the wheels count."""
         self._odometer.step(reading)
         (left, right), seconds = self._odometer.rolled, self._odometer.seconds
-        self.jumped, self.wheel_speeds = False, (left / seconds, right / seconds)
+        self.jumped, self.wheel_speeds = False, self._odometer.wheel_speeds
         if self._tracker:
             forward, turn = self._match_scan(self._tracker, reading, correct)
         else:

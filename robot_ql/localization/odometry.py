@@ -25,6 +25,11 @@ class Odometer:
         self.seconds = 1e-3
         """How long the last step took: a millisecond at least, since a log's clock may run backwards."""
 
+    @property
+    def wheel_speeds(self) -> tuple[float, float]:
+        """Metres a second at the left and right rims, in the last step."""
+        return self.rolled[0] / self.seconds, self.rolled[1] / self.seconds
+
     def step(self, reading: Reading) -> Pose:
         """The robot's new pose as seen from its last one: metres forward, metres to the left, and the turn."""
         last, self._last = self._last, reading

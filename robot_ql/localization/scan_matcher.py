@@ -72,7 +72,7 @@ def align(
     With no `iterations`, the guess is only scored.
     """
     information = np.empty((3, 3))
-    x, y, heading, inliers, cost = _align(
+    x, y, heading, inliers, cost = align_kernel(
         *field,
         points,
         guess[:],
@@ -125,7 +125,7 @@ def _surfel_at(nearest: Ints, across: float, up: float) -> int:
 
 
 @kernel
-def _align(
+def align_kernel(
     nearest: Ints,
     surfels: Floats,
     origin: Point,

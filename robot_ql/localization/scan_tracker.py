@@ -17,7 +17,7 @@ from robot_ql.localization.linking import linked
 from robot_ql.localization.odometry import Odometer, lidar_mount, place_beams
 from robot_ql.localization.particle_filter import HEADING, X, Y, predict
 from robot_ql.localization.scan_fusion import SIGMA, Field, Triple, fuse
-from robot_ql.localization.scan_matcher import _align
+from robot_ql.localization.scan_matcher import align_kernel
 from robot_ql.localization.scan_points import end_points, thinned
 from robot_ql.localization.surfaces import DEPTH_STEP, surfaces_of
 from robot_ql.robot.interface import Reading
@@ -169,7 +169,7 @@ def _distrust(means: Floats, covariances: Floats, sideways: float, shift_noise: 
 @linked
 def _match(field: Field, points: Floats, guess: Triple, capture: float, information: Floats) -> tuple[Triple, float]:
     """The pose near a guess at which the points fit, and the share of them that do."""
-    x, y, heading, share, _ = _align(
+    x, y, heading, share, _ = align_kernel(
         *field, True, points, guess, _LOOSE_PRIOR, guess, SIGMA, capture, _ITERATIONS, information
     )
     return (x, y, heading), share

@@ -20,6 +20,7 @@ from robot_ql.motion.keep_out_filter import KeepOutFilter
 from robot_ql.motion.obstacle_layer import ObstacleLayer
 from robot_ql.motion.velocity_limiter import VelocityLimiter
 from robot_ql.navigation.actions import ActionFeedback, ActionStatus, Interrupt
+from robot_ql.navigation.base_loop import BaseLoop
 from robot_ql.robot.battery.estimator import BatteryEstimator
 from robot_ql.robot.interface import TICK_SECONDS, Reading, Robot
 from robot_ql.robot.spec import RobotSpec
@@ -68,7 +69,7 @@ def check_can_see(robot: RobotSpec) -> None:
         )
 
 
-class ControlLoop:
+class ControlLoop(BaseLoop):
     """Each tick limits a command, steps the robot, and updates the pose, the obstacles and the battery's estimate."""
 
     def __init__(
@@ -162,15 +163,6 @@ class ControlLoop:
             pace = (self._ticks + _PACE_PRIOR_TICKS) / (needed + _PACE_PRIOR_TICKS)
             if interrupt(ActionFeedback(self.pose.point, self.gauge.charge, pace, self.gauge.reserve)):
                 raise CutShortError(ActionStatus.INTERRUPTED)
-
-    def halt(self) -> None:
-        while self._wheels.speeds != (0.0, 0.0):
-            self.tick(0.0, 0.0)
-
-    def wait(self, seconds: float) -> None:
-        self.halt()
-        for _ in range(round(seconds / TICK_SECONDS)):
-            self.tick(0.0, 0.0)
 
     def reverse(self, metres: float) -> None:
         """No sensor looks backwards, so this goes only as far as the plan and the marked obstacles allow."""

@@ -30,7 +30,7 @@ class Senses(NamedTuple):
     turn_rate: float
     """With `speed`, by the encoders: metres a second, and radians a second to the left."""
     estimate: Pose
-    """The particle filter's, which was told the start."""
+    """The localiser's, which was told the start."""
     reading: Reading
     """The raw one: encoder counts, pings, lidar points, volts, the dock's contact and the pickup counter."""
 

@@ -8,10 +8,12 @@ import numpy as np
 
 from robot_ql.arrays import Floats
 from robot_ql.floorplan.plan import NO_ROOM
-from robot_ql.localization.odometry import lidar_mount, place_beams
+from robot_ql.localization.odometry import Odometer, lidar_mount, place_beams
+from robot_ql.localization.scan_points import end_points
 from robot_ql.mapping.slam import Slam
 from robot_ql.motion.collision_monitor import CollisionMonitor
 from robot_ql.motion.velocity_limiter import VelocityLimiter
+from robot_ql.navigation.base_loop import BaseLoop
 from robot_ql.navigation.control_loop import Tick
 from robot_ql.robot.battery.estimator import BatteryEstimator
 from robot_ql.robot.interface import TICK_SECONDS, Reading, Robot
@@ -21,7 +23,7 @@ _REVERSING_SPEED, _CLEAR_BEHIND = 0.1, 0.08
 _STRAY_ECHOES = 100
 
 
-class MappingLoop:
+class MappingLoop(BaseLoop):
     """Each tick limits a command, steps the robot, and updates the map and the battery's estimate."""
 
     def __init__(self, robot: Robot, spec: RobotSpec, slam: Slam, reading: Reading) -> None:
@@ -31,7 +33,7 @@ class MappingLoop:
         self.watchers: list[Callable[[Tick], object]] = []
         self.pose, self.time, self.gauge = slam.pose, reading.time, BatteryEstimator(spec, reading)
         self._wheels, self.safety = VelocityLimiter(spec), CollisionMonitor(spec)
-        self._measured, self._mount = (0.0, 0.0), lidar_mount(spec.lidar)
+        self._odometer, self._mount = Odometer(spec, reading), lidar_mount(spec.lidar)
         self._scans: deque[Floats] = deque(maxlen=math.ceil(1 / spec.lidar.turns_per_second / TICK_SECONDS) + 1)
 
     def tick(self, speed: float, turn_rate: float, *, docking: bool = False) -> None:
@@ -39,7 +41,8 @@ class MappingLoop:
         spec, last = self.spec, self.reading
         if last.bumper and sum(self._wheels.speeds) > 0:
             self._wheels.speeds = 0.0, 0.0
-        left, right = self._wheels.command(self.safety.allowed(speed, last.bumper, docking), turn_rate, self._measured)
+        speed = self.safety.allowed(speed, last.bumper, docking)
+        left, right = self._wheels.command(speed, turn_rate, self._odometer.wheel_speeds)
         command = left / spec.wheel_radius, right / spec.wheel_radius
         self.reading = reading = self._robot.step(*command)
         self.slam.update(reading)
@@ -47,9 +50,7 @@ class MappingLoop:
         self.safety.observe(reading.pings, reading.scan)
         self.gauge.update(reading, command)
         self._scans.append(reading.scan)
-        per_count = math.tau * spec.wheel_radius / spec.counts_per_turn / max(reading.time - last.time, 1e-3)
-        left, right = (np.subtract(reading.counts, last.counts) * per_count).tolist()
-        self._measured = left, right
+        self._odometer.step(reading)
         for watcher in self.watchers:
             watcher(Tick(self.time, self.pose, NO_ROOM, command, self.gauge.charge, 0.0, not self.slam.lost))
 
@@ -57,15 +58,6 @@ class MappingLoop:
     def lost(self) -> bool:
         """Its scans fit nothing. In the middle of a hall, where nothing is in range, it goes on by its wheels."""
         return self.slam.lost and len(self.echoes()) > _STRAY_ECHOES
-
-    def halt(self) -> None:
-        while self._wheels.speeds != (0.0, 0.0):
-            self.tick(0.0, 0.0)
-
-    def wait(self, seconds: float) -> None:
-        self.halt()
-        for _ in range(round(seconds / TICK_SECONDS)):
-            self.tick(0.0, 0.0)
 
     def reverse(self, metres: float, allowed: Callable[[float, float], bool]) -> None:
         """As far as the lidar shows nothing behind, and the robot's centre is `allowed` to go."""
@@ -82,4 +74,4 @@ class MappingLoop:
         """The lidar's last whole turn, in metres ahead of the robot and to its left. It holds at low speed."""
         scan = np.concatenate(self._scans)
         beams = place_beams(scan[np.isfinite(scan[:, 1])], self._mount, (0.0, 0.0, 0.0), self.time, 0.0, 0.0, True)
-        return np.asarray(beams[:, :2] + beams[:, 3:] * np.column_stack([np.cos(beams[:, 2]), np.sin(beams[:, 2])]))
+        return end_points(beams)

@@ -8,10 +8,9 @@ from PIL import Image
 
 from robot_ql.errors import InputError
 from robot_ql.files import atomic_write, check_writable
+from robot_ql.floorplan.ros_map import FLOOR_GREY, UNKNOWN_GREY, WALL_GREY
 from robot_ql.inputs import Role
 from robot_ql.mapping.slam.occupancy import Occupancy
-
-_OCCUPIED_GREY, _UNKNOWN_GREY, _FREE_GREY = 0, 205, 254
 
 
 def image_beside(yaml_path: Path) -> Path:
@@ -26,8 +25,8 @@ def save_ros_map(occupancy: Occupancy, yaml_path: str | Path, *, extends: bool =
     yaml_path = Path(yaml_path)
     image = image_beside(yaml_path)
     check_writable(yaml_path)
-    grey = np.full(occupancy.free.shape, _UNKNOWN_GREY, np.uint8)
-    grey[occupancy.free], grey[occupancy.occupied] = _FREE_GREY, _OCCUPIED_GREY
+    grey = np.full(occupancy.free.shape, UNKNOWN_GREY, np.uint8)
+    grey[occupancy.free], grey[occupancy.occupied] = FLOOR_GREY, WALL_GREY
     description = {
         "image": image.name,
         "mode": "trinary",
